@@ -1,0 +1,202 @@
+//! Generations, and the one table of per-chip facts.
+//!
+//! ELF ids and register granules are those of LLVM's AMDGPUUsage; counter ids are from rocprofiler-sdk's
+//! `counter_defs.yaml`.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// A family of chips that share a token format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Generation {
+    /// Vega and CDNA: MI100 to MI350.
+    Gfx9,
+    /// RDNA 1 and 2.
+    Gfx10,
+    /// RDNA 3 and 3.5.
+    Gfx11,
+    /// RDNA 4.
+    Gfx12,
+    /// gfx1250.
+    Mi400,
+}
+
+impl Generation {
+    pub(crate) const ALL: [Self; 5] = [Self::Gfx9, Self::Gfx10, Self::Gfx11, Self::Gfx12, Self::Mi400];
+
+    /// The major version, as AMD's tools report it. MI400 is 12.
+    pub fn gfxip(self) -> u8 {
+        [9, 10, 11, 12, 12][self as usize]
+    }
+
+    /// `gfx9` to `gfx12`, or `mi400`.
+    pub fn name(self) -> &'static str {
+        ["gfx9", "gfx10", "gfx11", "gfx12", "mi400"][self as usize]
+    }
+
+    /// The generation that a stream's HEADER token announces.
+    pub(crate) fn from_header_version(version: u64) -> Option<Self> {
+        match version {
+            1 | 2 => Some(Self::Gfx10),
+            3 => Some(Self::Gfx11),
+            4 => Some(Self::Gfx12),
+            5 => Some(Self::Mi400),
+            _ => None,
+        }
+    }
+
+    /// The chip whose facts are assumed when nothing names the real one.
+    pub(crate) fn typical_chip(self) -> &'static Chip {
+        let name = ["gfx942", "gfx1030", "gfx1100", "gfx1200", "gfx1250"][self as usize];
+        Chip::named(name).expect("the table has a chip of each generation")
+    }
+}
+
+impl fmt::Display for Generation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Generation {
+    type Err = String;
+
+    /// Takes a generation's name or a chip's.
+    fn from_str(name: &str) -> Result<Self, String> {
+        let named = Self::ALL.into_iter().find(|generation| generation.name() == name);
+        named.or(Chip::named(name).map(|chip| chip.generation)).ok_or("expected gfx9 to gfx12, mi400 or a chip".into())
+    }
+}
+
+/// Chips with the same mnemonics. The order is that of the columns in `code/mnemonics.txt`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Isa {
+    Vega,
+    Vega20,
+    Cdna1,
+    Cdna2,
+    Cdna3,
+    Cdna4,
+    Rdna1,
+    Rdna2,
+    Rdna3,
+    Rdna35,
+    Rdna4,
+    Mi400,
+}
+
+impl Isa {
+    pub(crate) const COUNT: usize = Self::Mi400 as usize + 1;
+}
+
+/// What differs between chips of one generation.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Chip {
+    /// LLVM's name, such as `gfx950`.
+    pub name: &'static str,
+    /// The token format.
+    pub generation: Generation,
+    /// Wave slots per SIMD.
+    pub slots: u8,
+    pub(crate) isa: Isa,
+    /// The low byte of `e_flags` in its code objects.
+    elf_id: u8,
+    /// VGPRs per unit of RSRC1; from gfx10 on, for wave32.
+    pub(crate) vgpr_granule: u32,
+    /// LDS bytes per unit of RSRC2.
+    pub(crate) lds_granule: u32,
+    /// The highest SQ counter event id, where it is published.
+    pub(crate) last_counter_id: Option<u32>,
+    /// The event ids of [`ACTIVITY_COUNTERS`]; 0 where the chip has none.
+    activity_ids: [u8; 8],
+}
+
+/// The counters that `rocprofv3 --att-activity` selects, in its order.
+const ACTIVITY_COUNTERS: [&str; 8] = [
+    "SQ_BUSY_CU_CYCLES",
+    "SQ_VALU_MFMA_BUSY_CYCLES",
+    "SQ_ACTIVE_INST_VALU",
+    "SQ_ACTIVE_INST_LDS",
+    "SQ_ACTIVE_INST_VMEM",
+    "SQ_ACTIVE_INST_FLAT",
+    "SQ_ACTIVE_INST_SCA",
+    "SQ_ACTIVE_INST_MISC",
+];
+
+const fn chip(name: &'static str, elf_id: u8, isa: Isa) -> Chip {
+    let (generation, slots, vgpr_granule, lds_granule, last_counter_id, activity_ids) = match isa {
+        Isa::Vega | Isa::Vega20 => (Generation::Gfx9, 10, 4, 512, None, [0; 8]),
+        Isa::Cdna1 => (Generation::Gfx9, 10, 4, 512, Some(303), [13, 0, 72, 71, 70, 76, 73, 75]),
+        Isa::Cdna2 => (Generation::Gfx9, 8, 8, 512, Some(303), [13, 72, 99, 98, 97, 103, 100, 102]),
+        Isa::Cdna3 => (Generation::Gfx9, 8, 8, 512, Some(373), [13, 77, 104, 103, 102, 108, 105, 107]),
+        Isa::Cdna4 => (Generation::Gfx9, 8, 8, 1280, None, [13, 93, 120, 119, 118, 124, 121, 123]),
+        Isa::Rdna1 => (Generation::Gfx10, 20, 8, 512, None, [0; 8]),
+        Isa::Rdna2 => (Generation::Gfx10, 16, 8, 512, None, [0; 8]),
+        Isa::Rdna3 | Isa::Rdna35 => (Generation::Gfx11, 16, 8, 512, None, [0; 8]),
+        Isa::Rdna4 => (Generation::Gfx12, 16, 8, 512, None, [0; 8]),
+        Isa::Mi400 => (Generation::Mi400, 16, 16, 1024, None, [0; 8]),
+    };
+    Chip { name, generation, slots, isa, elf_id, vgpr_granule, lds_granule, last_counter_id, activity_ids }
+}
+
+static CHIPS: &[Chip] = &[
+    chip("gfx900", 0x2C, Isa::Vega),
+    chip("gfx902", 0x2D, Isa::Vega),
+    chip("gfx904", 0x2E, Isa::Vega20),
+    chip("gfx906", 0x2F, Isa::Vega20),
+    chip("gfx908", 0x30, Isa::Cdna1),
+    chip("gfx909", 0x31, Isa::Vega),
+    chip("gfx90a", 0x3F, Isa::Cdna2),
+    chip("gfx90c", 0x32, Isa::Vega),
+    chip("gfx940", 0x40, Isa::Cdna3),
+    chip("gfx941", 0x4B, Isa::Cdna3),
+    chip("gfx942", 0x4C, Isa::Cdna3),
+    chip("gfx950", 0x4F, Isa::Cdna4),
+    chip("gfx9-generic", 0x51, Isa::Vega),
+    chip("gfx9-4-generic", 0x5F, Isa::Cdna3),
+    chip("gfx1010", 0x33, Isa::Rdna1),
+    chip("gfx1011", 0x34, Isa::Rdna1),
+    chip("gfx1012", 0x35, Isa::Rdna1),
+    chip("gfx1013", 0x42, Isa::Rdna1),
+    chip("gfx1030", 0x36, Isa::Rdna2),
+    chip("gfx1031", 0x37, Isa::Rdna2),
+    chip("gfx1032", 0x38, Isa::Rdna2),
+    chip("gfx1033", 0x39, Isa::Rdna2),
+    chip("gfx1034", 0x3E, Isa::Rdna2),
+    chip("gfx1035", 0x3D, Isa::Rdna2),
+    chip("gfx1036", 0x45, Isa::Rdna2),
+    chip("gfx10-1-generic", 0x52, Isa::Rdna1),
+    chip("gfx10-3-generic", 0x53, Isa::Rdna2),
+    chip("gfx1100", 0x41, Isa::Rdna3),
+    chip("gfx1101", 0x46, Isa::Rdna3),
+    chip("gfx1102", 0x47, Isa::Rdna3),
+    chip("gfx1103", 0x44, Isa::Rdna3),
+    chip("gfx1150", 0x43, Isa::Rdna35),
+    chip("gfx1151", 0x4A, Isa::Rdna35),
+    chip("gfx1152", 0x55, Isa::Rdna35),
+    chip("gfx1153", 0x58, Isa::Rdna35),
+    chip("gfx11-generic", 0x54, Isa::Rdna3),
+    chip("gfx1200", 0x48, Isa::Rdna4),
+    chip("gfx1201", 0x4E, Isa::Rdna4),
+    chip("gfx12-generic", 0x59, Isa::Rdna4),
+    chip("gfx1250", 0x49, Isa::Mi400),
+];
+
+impl Chip {
+    /// The chip of this name. Feature suffixes such as `:xnack-` are ignored.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        let name = name.split(':').next()?.trim();
+        CHIPS.iter().find(|chip| chip.name.eq_ignore_ascii_case(name))
+    }
+
+    pub(crate) fn from_elf_flags(flags: u32) -> Option<&'static Self> {
+        CHIPS.iter().find(|chip| chip.elf_id == flags as u8)
+    }
+
+    pub(crate) fn counter_name(&self, id: u32) -> Option<&'static str> {
+        let index = self.activity_ids.iter().position(|&known| known != 0 && u32::from(known) == id)?;
+        Some(ACTIVITY_COUNTERS[index])
+    }
+}

@@ -1,0 +1,38 @@
+//! Text that is safe and easy to show.
+
+use std::fmt;
+
+/// `text` with control and direction-changing characters replaced, so that it cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().map(|c| if steers(c) { char::REPLACEMENT_CHARACTER } else { c }).collect()
+}
+
+/// Displays a number with commas between thousands.
+#[derive(Clone, Copy, Debug)]
+pub struct Grouped(pub u64);
+
+impl fmt::Display for Grouped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut digits = self.0.to_string();
+        for at in (1..digits.len()).rev().skip(2).step_by(3) {
+            digits.insert(at, ',');
+        }
+        f.pad(&digits)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_do_not_survive() {
+        assert_eq!(printable("a\x1b[2J\tñ\u{202e}"), "a\u{fffd}[2J\u{fffd}ñ\u{fffd}");
+    }
+
+    #[test]
+    fn thousands_are_grouped() {
+        assert_eq!([0, 999, 1000, 2_159_472].map(|n| Grouped(n).to_string()), ["0", "999", "1,000", "2,159,472"]);
+    }
+}

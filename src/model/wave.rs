@@ -1,0 +1,123 @@
+//! Waves, their places and their states.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Address, Cycles, Kernel};
+
+/// A wave slot within a shader engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
+    /// The compute unit (from gfx10 on, the WGP), plus 128 in the second shader array. This is AMD's numbering.
+    pub cu: u8,
+    /// The SIMD, 0 to 3.
+    pub simd: u8,
+    /// The slot within the SIMD.
+    pub slot: u8,
+}
+
+impl Place {
+    pub(crate) fn new(array: u64, cu: u64, simd: u64, slot: u64) -> Self {
+        Self { cu: (array << 7 | cu) as u8, simd: simd as u8, slot: slot as u8 }
+    }
+}
+
+/// What is known of any wave of a shader engine, traced or not.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Occupant {
+    /// Where it runs.
+    pub place: Place,
+    /// Its first instruction; unknown for graphics waves and if the start was not traced.
+    pub entry: Address,
+    /// Its dispatch, as an index into [`CaptureInfo::dispatches`](crate::CaptureInfo::dispatches).
+    pub dispatch: Option<u32>,
+    /// The kernel that holds `entry`, if there is code for it.
+    pub kernel: Option<Arc<Kernel>>,
+    /// Its workgroup's slot within the CU, where the trace tells.
+    pub workgroup: Option<u8>,
+    /// Whether a draw launched it.
+    pub graphics: bool,
+}
+
+impl Occupant {
+    /// Its kernel's short name, or else its entry address.
+    pub fn name(&self) -> Cow<'_, str> {
+        match &self.kernel {
+            Some(kernel) => kernel.name.as_str().into(),
+            None if self.graphics => "graphics wave".into(),
+            None if self.entry.is_known() => self.entry.to_string().into(),
+            None => "wave of an unknown kernel".into(),
+        }
+    }
+}
+
+/// Tells the traced waves of one stream apart. Ids rise in the order in which waves begin.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct WaveId(pub u64);
+
+/// A wave on the traced CU or SIMD: one that has instruction records.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Wave {
+    /// Unique within the stream.
+    pub id: WaveId,
+    /// Its place, kernel and dispatch.
+    pub occupant: Occupant,
+    /// When it started.
+    pub begin: Cycles,
+    /// When it ended. Set only in [`StreamSink::end_wave`](crate::StreamSink::end_wave). For a wave that is not
+    /// `complete` this is AMD's estimate, which is 0 if it issued nothing; see [`Wave::span`].
+    pub end: Cycles,
+    /// Whether the stream holds its end. Set with `end`.
+    pub complete: bool,
+    /// How often it was saved or restored. Set with `end`.
+    pub contexts: u8,
+}
+
+impl Wave {
+    /// From begin to end, never backwards.
+    pub fn span(&self) -> Range<Cycles> {
+        self.begin..self.end.max(self.begin)
+    }
+}
+
+/// What a wave is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// Not yet issuing, or done with it.
+    Idle,
+    /// Issuing, with no known reason to wait.
+    Exec,
+    /// In an instruction that waits, such as `s_waitcnt`.
+    Wait,
+    /// Ready to issue, but the unit is busy.
+    Stall,
+}
+
+impl State {
+    /// The name in `dump` and on the timeline.
+    pub fn name(self) -> &'static str {
+        ["idle", "exec", "wait", "stall"][self as usize]
+    }
+}
+
+/// A stretch of a wave's life in one state. Neighbours may have the same state, and a stretch may be empty.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct StateSpan {
+    /// The state.
+    pub state: State,
+    /// When it began.
+    pub start: Cycles,
+    /// When it ended.
+    pub end: Cycles,
+}
+
+impl StateSpan {
+    /// Its length.
+    pub fn cycles(&self) -> Cycles {
+        self.end - self.start
+    }
+}

@@ -1,0 +1,19 @@
+//! Bytes to timed tokens.
+//!
+//! Each token is declared once, in [`gfx9`] or [`rdna`]. Framing, printing, the quick scan and the assembler all
+//! derive from those declarations. docs/formats.md describes the two families.
+
+mod assemble;
+pub(crate) mod gfx9;
+mod layout;
+pub(crate) mod rdna;
+mod reader;
+pub(crate) mod scan;
+mod set;
+
+pub use assemble::Assembler;
+pub(crate) use layout::Bits;
+pub use layout::{Field, Kind};
+pub(crate) use reader::{Brief, Briefs};
+pub use reader::{Token, Tokens};
+pub(crate) use set::TokenSet;

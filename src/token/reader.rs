@@ -1,0 +1,144 @@
+//! What the readers of both families hand out.
+
+use std::fmt;
+
+use super::layout::Layout;
+use super::{Field, Kind, gfx9, rdna};
+use crate::model::{Cycles, Generation, Place};
+
+/// A token with its time.
+#[derive(Clone, Copy)]
+pub struct Token {
+    pub(super) layout: &'static Layout,
+    /// The stream's bits from the token's first one on.
+    pub(super) word: u128,
+    /// The clock after its delta.
+    pub time: Cycles,
+    /// Where it starts, in nibbles from the start of the stream.
+    pub(super) nibble: usize,
+}
+
+impl Token {
+    /// Its kind.
+    pub fn kind(&self) -> Kind {
+        self.layout.kind
+    }
+
+    /// The value of a field; 0 if the token has no such field.
+    #[inline]
+    pub fn get(&self, field: Field) -> u64 {
+        self.layout.bits(field).of(self.word)
+    }
+
+    pub(crate) fn flag(&self, field: Field) -> bool {
+        self.get(field) != 0
+    }
+
+    pub(crate) fn has(&self, field: Field) -> bool {
+        self.layout.bits(field).width > 0
+    }
+
+    /// The byte in which it starts.
+    pub fn offset(&self) -> u64 {
+        self.nibble as u64 / 2
+    }
+
+    pub(crate) fn place(&self) -> Place {
+        Place::new(self.get(Field::Array), self.get(Field::Cu), self.get(Field::Simd), self.get(Field::Slot))
+    }
+}
+
+impl fmt::Display for Token {
+    /// Tab-separated: offset (`.5` if it starts in mid-byte), time, kind, fields.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let half = if self.nibble % 2 == 1 { ".5" } else { "" };
+        write!(f, "{}{half}\t{}\t{}", self.offset(), self.time, self.kind().name().to_ascii_uppercase())?;
+        for field in self.layout.fields() {
+            match field {
+                Field::Address | Field::Value | Field::Pc | Field::Slots | Field::Codes | Field::Counters => {
+                    write!(f, "\t{}={:#x}", field.name(), self.get(field))?;
+                }
+                _ => write!(f, "\t{}={}", field.name(), self.get(field))?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A token cut down to what the frequent ones need.
+#[derive(Clone, Copy)]
+pub(crate) struct Brief {
+    pub time: Cycles,
+    /// Where it starts, in nibbles.
+    pub nibble: usize,
+    /// Its first 28 bits at least.
+    pub word: u32,
+    pub kind: Kind,
+}
+
+impl From<Token> for Brief {
+    fn from(token: Token) -> Self {
+        Self { time: token.time, nibble: token.nibble, word: token.word as u32, kind: token.kind() }
+    }
+}
+
+/// A buffer that readers fill without branching on what they read. Framing a run of tokens before acting on any
+/// keeps the decoder's mispredicted branches out of the chain from one token's length to the next.
+pub(crate) struct Briefs(pub(super) [Brief; Self::CAPACITY]);
+
+impl Briefs {
+    pub(super) const CAPACITY: usize = 512;
+
+    pub fn new() -> Box<Self> {
+        Box::new(Self([Brief { time: Cycles(0), nibble: 0, word: 0, kind: Kind::Nop }; Self::CAPACITY]))
+    }
+}
+
+/// The stream's bits from `nibble` on, filled up with zeros past its end.
+#[inline]
+pub(super) fn word_at(bytes: &[u8], nibble: usize) -> u128 {
+    let rest = bytes.get(nibble / 2..).unwrap_or_default();
+    let whole = rest.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 16];
+        padded[..rest.len()].copy_from_slice(rest);
+        padded
+    });
+    u128::from_le_bytes(whole) >> (nibble % 2 * 4)
+}
+
+/// Every token of a stream of any generation, in the order of its bytes.
+pub struct Tokens<'a>(Family<'a>);
+
+enum Family<'a> {
+    Gfx9(gfx9::Reader<'a>),
+    Rdna(rdna::Reader<'a>),
+}
+
+impl<'a> Tokens<'a> {
+    /// `start` is the size of the header that software put before the tokens.
+    pub fn new(generation: Generation, bytes: &'a [u8], start: usize) -> Self {
+        Self(match generation {
+            Generation::Gfx9 => Family::Gfx9(gfx9::Reader::new(bytes, start)),
+            _ => Family::Rdna(rdna::Reader::new(generation, bytes)),
+        })
+    }
+
+    /// Passes over the frequent tokens, as the quick scan does.
+    pub fn skim(&mut self, method: super::scan::Method) {
+        match &mut self.0 {
+            Family::Gfx9(reader) => reader.skim(method, usize::MAX),
+            Family::Rdna(reader) => reader.skim(method, usize::MAX),
+        }
+    }
+}
+
+impl Iterator for Tokens<'_> {
+    type Item = Token;
+
+    fn next(&mut self) -> Option<Token> {
+        match &mut self.0 {
+            Family::Gfx9(reader) => reader.next(),
+            Family::Rdna(reader) => reader.next(),
+        }
+    }
+}
