@@ -1,0 +1,93 @@
+//! Decodes AMD GPU thread traces (SQTT), and writes them as Perfetto timelines, OTLP spans, reports or anything else.
+//!
+//! [`open`] finds the captures in a file or folder, and [`run`] decodes them into a [`TraceSink`]:
+//!
+//! ```
+//! use sqtt2perfetto::{Options, PerfettoOptions, PerfettoSink};
+//!
+//! let captures = sqtt2perfetto::open("golden/sample")?;
+//! let mut trace = Vec::new();
+//! let mut sink = PerfettoSink::new(&mut trace, PerfettoOptions::default());
+//! let summary = sqtt2perfetto::run(&captures, &Options::default(), &mut sink)?;
+//! assert!(summary.is_sound() && summary.total(|capture| capture.instructions) > 0);
+//! # Ok::<(), sqtt2perfetto::Error>(())
+//! ```
+//!
+//! A sink of your own needs one method on each of two traits. This one adds up the cycles that waves were stalled:
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use sqtt2perfetto::{CaptureInfo, Cycles, Instruction, Listing, Result, StreamInfo, StreamSink, TraceSink, Wave};
+//!
+//! #[derive(Default)]
+//! struct Stalls(Cycles);
+//!
+//! impl StreamSink for Stalls {
+//!     fn instructions(&mut self, _: &Wave, records: &[Instruction], _: &Listing) -> Result<()> {
+//!         self.0 += records.iter().map(|record| record.stall).sum();
+//!         Ok(())
+//!     }
+//! }
+//!
+//! impl TraceSink for Stalls {
+//!     type Stream = Self;
+//!
+//!     fn begin_stream(&mut self, _: &Arc<CaptureInfo>, _: &StreamInfo) -> Result<Self> {
+//!         Ok(Self::default())
+//!     }
+//!
+//!     fn end_stream(&mut self, stream: Self) -> Result<()> {
+//!         self.0 += stream.0;
+//!         Ok(())
+//!     }
+//! }
+//!
+//! let mut stalls = Stalls::default();
+//! sqtt2perfetto::run(&sqtt2perfetto::open("golden/sample")?, &Default::default(), &mut stalls)?;
+//! assert!(stalls.0 > Cycles(0));
+//! # Ok::<(), sqtt2perfetto::Error>(())
+//! ```
+//!
+//! For loops, wait dependencies and pipes, see [`analysis`].
+//!
+//! # Features
+//!
+//! All are on by default: `cli` (the program), `network` (OTLP over HTTP) and `sqlite` (rocprofv3's `results.db`).
+
+pub mod analysis;
+mod code;
+mod decode;
+mod error;
+mod input;
+mod limits;
+mod model;
+mod pipeline;
+mod proto;
+mod sink;
+mod token;
+
+pub use code::{Listing, Loop, Site};
+pub use error::{Error, Result};
+pub use input::{Capture, Driver, InputOptions, RawBuffer, Source, discover, open};
+pub use model::{
+    Address, ApiMarker, Category, Chip, Class, CodeLoad, CounterSample, CounterSeries, Cycles, Damage, Dispatch, Event,
+    EventKind, Generation, Grouped, HardwareEvent, Instruction, Kernel, KernelResources, MarkerPhase, MarkerScope,
+    Nanos, Occupant, OtherSimdOp, Place, QueueEvent, RegisterSpace, RegisterWrite, Resources, ShaderData, SourceLine,
+    State, StateSpan, Ticks, Wave, WaveId, printable,
+};
+pub use pipeline::{Filter, Options, Progress, run, survey};
+#[cfg(feature = "network")]
+pub use sink::Endpoint;
+pub use sink::{
+    CaptureInfo, CaptureSummary, Clock, CodeObjectInfo, DamageReport, DispatchInfo, DumpSink, DumpStream, HostClock,
+    HostTime, Moment, Needs, OtlpEncoding, OtlpOptions, OtlpSink, OtlpStream, PerfettoOptions, PerfettoSink,
+    PerfettoStream, Report, ReportStream, StreamClock, StreamInfo, StreamSink, Summary, TraceSink, write_tokens,
+};
+
+/// For this project's own tests, benchmarks and fuzz targets. Anything here may change in any release.
+#[doc(hidden)]
+pub mod unstable {
+    pub use crate::token::scan::Method;
+    pub use crate::token::{Assembler, Field, Kind, Token, Tokens};
+}

@@ -1,0 +1,191 @@
+//! What is known of a capture before its waves are decoded.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{Moment, StreamClock};
+use crate::model::{Chip, CounterSeries, Cycles, Dispatch, Generation, Kernel, Nanos, QueueEvent, Resources};
+
+/// A capture, as its survey found it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CaptureInfo {
+    /// From its files' names.
+    pub name: String,
+    /// Its first file.
+    pub path: PathBuf,
+    /// Its token format.
+    pub generation: Generation,
+    /// Its chip, if a code object or metadata names it.
+    pub chip: Option<&'static Chip>,
+    /// The GPU's product name.
+    pub product: Option<String>,
+    /// The selected streams, by shader engine.
+    pub streams: Vec<StreamInfo>,
+    /// Every dispatch, selected or not.
+    pub dispatches: Vec<DispatchInfo>,
+    /// The code objects that the streams announce or the files hold.
+    pub code_objects: Vec<CodeObjectInfo>,
+    /// The part of the timeline that is shown.
+    pub span: Range<Moment>,
+    /// The part in which instructions are shown, if they do not all fit [`Needs::max_instructions`](super::Needs).
+    pub detail: Option<Range<Moment>>,
+    /// Where the timeline lies on the host's clock.
+    pub host_time: HostTime,
+    /// Why real time is only an estimate, if it is not from the streams' own samples.
+    pub assumed_clock: Option<String>,
+    /// The names of the streamed counters, as far as they are known.
+    pub counter_names: Vec<String>,
+    /// Their sampling interval, if any stream announces it.
+    pub counter_interval: Option<Cycles>,
+    /// From an RGP file, those within `span`.
+    pub queue_events: Vec<QueueEvent<Moment>>,
+    /// From an RGP file, within `span`.
+    pub counters: Vec<CounterSeries<Moment>>,
+    /// What the user should know about the files and the survey.
+    pub warnings: Vec<String>,
+    /// Tells this capture from others.
+    pub(crate) fingerprint: [u8; 32],
+    /// One more than the highest [`Site::code_object`](crate::Site::code_object).
+    pub(crate) code_files: usize,
+}
+
+impl CaptureInfo {
+    /// The chip's name, or else the generation's.
+    pub fn target(&self) -> &'static str {
+        self.chip.map_or(self.generation.name(), |chip| chip.name)
+    }
+
+    /// The dispatches that the filters keep.
+    pub fn selected_dispatches(&self) -> impl Iterator<Item = &DispatchInfo> {
+        self.dispatches.iter().filter(|dispatch| dispatch.selected)
+    }
+
+    /// Those of them that lie in [`Self::span`].
+    pub(crate) fn shown_dispatches(&self) -> impl Iterator<Item = &DispatchInfo> {
+        let (start, end) = (self.span.start.cycles, self.span.end.cycles);
+        let early = move |dispatch: &DispatchInfo| {
+            dispatch.span.end.cycles < start || (dispatch.span.end.cycles.0 == 0 && dispatch.waves == 0)
+        };
+        self.selected_dispatches().filter(move |dispatch| !early(dispatch) && dispatch.span.start.cycles <= end)
+    }
+
+    /// A caveat on [`DispatchInfo::resources`], if the chip is unknown and its generation's chips differ.
+    pub fn assumed_granules(&self) -> Option<String> {
+        let assumed = self.generation.typical_chip().name;
+        (self.chip.is_none() && self.generation == Generation::Gfx9)
+            .then(|| format!("the chip is unknown, so VGPRs and LDS are in {assumed}'s units"))
+    }
+
+    /// The name of its kernel if it ran just one, else its own name.
+    pub fn title(&self) -> &str {
+        let mut kernels =
+            self.selected_dispatches().filter(|dispatch| dispatch.waves > 0).map(|dispatch| dispatch.kernel.as_ref());
+        match kernels.next().flatten() {
+            Some(first) if kernels.all(|other| other.is_some_and(|other| other.name == first.name)) => &first.name,
+            _ => &self.name,
+        }
+    }
+}
+
+/// One shader engine's stream.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StreamInfo {
+    /// Its position in [`CaptureInfo::streams`].
+    pub index: usize,
+    /// The shader engine.
+    pub se: u32,
+    /// Its file.
+    pub path: PathBuf,
+    /// Its size.
+    pub bytes: u64,
+    /// The CU (from gfx10 on, the WGP) on which instructions were traced.
+    pub traced_cu: u8,
+    /// From gfx10 on, the one SIMD on which they were.
+    pub traced_simd: Option<u8>,
+    /// Waves on the whole shader engine, whatever the filters.
+    pub waves: u64,
+    /// Those of them on the traced CU or SIMD.
+    pub traced_waves: u64,
+    /// Puts its times on the timeline.
+    pub clock: StreamClock,
+    /// [`CaptureInfo::span`] in its own cycles. Events outside it are still delivered.
+    pub span: Range<Cycles>,
+    /// Instructions that start in this range fit the sink's budget.
+    pub detail: Range<Cycles>,
+}
+
+/// A dispatch, over all shader engines.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DispatchInfo {
+    /// The profiler's number for it if the file's name gives one, else counted from 1.
+    pub number: u64,
+    /// Its registers.
+    pub dispatch: Dispatch,
+    /// Its kernel, if code or metadata names it.
+    pub kernel: Option<Arc<Kernel>>,
+    /// By the chip's granules, or by those of a typical chip if [`CaptureInfo::chip`] is unknown.
+    pub resources: Resources,
+    /// Work-items in x, y and z, if metadata or the stream tells.
+    pub grid: Option<[u64; 3]>,
+    /// Its waves on the selected shader engines.
+    pub waves: u64,
+    /// From its launch to the end of its last wave.
+    pub span: Range<Moment>,
+    /// Whether the filters keep it.
+    pub selected: bool,
+}
+
+impl DispatchInfo {
+    /// Its kernel's short name, or else its entry address.
+    pub fn name(&self) -> String {
+        self.kernel.as_ref().map_or_else(|| self.dispatch.entry.to_string(), |kernel| kernel.name.clone())
+    }
+}
+
+/// A code object, whether or not a wave entered it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CodeObjectInfo {
+    /// Its id in the load markers.
+    pub id: Option<u64>,
+    /// Its load address, if that is recorded.
+    pub base: Option<u64>,
+    /// The size of its load, if that is recorded.
+    pub size: Option<u64>,
+    /// Its file, if one was found.
+    pub path: Option<PathBuf>,
+}
+
+/// A clock of the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HostClock {
+    /// `CLOCK_BOOTTIME`, which rocprofv3 uses.
+    Boot,
+    /// The graphics driver's: `CLOCK_MONOTONIC` with Mesa.
+    Driver,
+    /// Unix time.
+    Unix,
+}
+
+/// Where a capture's timeline starts on the host.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct HostTime {
+    /// The best clock that it can be tied to.
+    pub clock: HostClock,
+    /// On that clock.
+    pub start: Nanos,
+    /// How that was found, in words, and whether it is an estimate.
+    pub source: &'static str,
+    /// As Unix time. No capture records this, so it is from the user or from a file's date.
+    pub unix_start: Nanos,
+    /// How that was found, in words.
+    pub unix_source: &'static str,
+    /// Whether `unix_start` is from a file's date or the present time rather than from the user.
+    pub unix_is_estimate: bool,
+}

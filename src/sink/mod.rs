@@ -1,0 +1,189 @@
+//! [`TraceSink`], the plug through which every output is written, and the built-in sinks.
+
+mod clock;
+mod dump;
+mod info;
+mod otlp;
+mod perfetto;
+mod report;
+mod spool;
+mod summary;
+
+use std::sync::Arc;
+
+pub(crate) use clock::RealtimeLine;
+pub use clock::{Moment, StreamClock};
+pub use dump::{DumpSink, DumpStream, write_tokens};
+pub use info::{CaptureInfo, CodeObjectInfo, DispatchInfo, HostClock, HostTime, StreamInfo};
+#[cfg(feature = "network")]
+pub use otlp::Endpoint;
+pub use otlp::{OtlpEncoding, OtlpOptions, OtlpSink, OtlpStream};
+pub use perfetto::{Clock, PerfettoOptions, PerfettoSink, PerfettoStream};
+pub use report::{Report, ReportStream};
+pub use summary::{CaptureSummary, DamageReport, Summary};
+
+use crate::Result;
+use crate::analysis::{Analyzer, Observer};
+use crate::code::Listing;
+use crate::model::{Cycles, Event, Instruction, StateSpan, Wave};
+
+/// What a sink wants of a run. Asking for less makes it faster.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Needs {
+    /// Whether it reads the dispatches, clocks and spans in [`CaptureInfo`], which take a first pass to find.
+    pub timeline: bool,
+    /// Whether it wants register writes, hardware events and API markers.
+    pub minor_events: bool,
+    /// Whether it reads [`Instruction::executed`] or pipe events.
+    pub executions: bool,
+    /// How many instructions it can show over the whole run. It still gets all of them; [`StreamInfo::detail`] is
+    /// the window that holds this many.
+    pub max_instructions: Option<u64>,
+}
+
+impl Default for Needs {
+    fn default() -> Self {
+        Self { timeline: true, minor_events: true, executions: true, max_instructions: None }
+    }
+}
+
+/// Receives what [`run`](crate::run) decodes.
+///
+/// For each capture, the sink makes one [`StreamSink`] per stream. These are filled in parallel, and handed back in
+/// stream order, so output need not depend on the number of threads. An error from any method stops the run.
+#[allow(unused_variables)]
+pub trait TraceSink {
+    /// The half that runs on a worker thread.
+    type Stream: StreamSink;
+
+    /// What the sink wants. The default is everything.
+    fn needs(&self) -> Needs {
+        Needs::default()
+    }
+
+    /// The run begins. These are all its captures, in the order in which they will come.
+    fn begin(&mut self, captures: &[Arc<CaptureInfo>]) -> Result<()> {
+        Ok(())
+    }
+
+    /// A capture begins.
+    fn begin_capture(&mut self, capture: &Arc<CaptureInfo>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Makes the receiver of one of the capture's streams.
+    fn begin_stream(&mut self, capture: &Arc<CaptureInfo>, stream: &StreamInfo) -> Result<Self::Stream>;
+
+    /// Takes a receiver back once its stream is done.
+    fn end_stream(&mut self, stream: Self::Stream) -> Result<()> {
+        Ok(())
+    }
+
+    /// All the capture's streams are done. The sink may add warnings to `summary`.
+    fn end_capture(&mut self, capture: &CaptureInfo, summary: &mut CaptureSummary) -> Result<()> {
+        Ok(())
+    }
+
+    /// The run is done.
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Receives one stream. Times are the stream's own cycles; [`StreamInfo::clock`] puts them on the timeline.
+///
+/// Traced waves are interleaved, and each comes in batches so that it is never whole in memory. Batches lag behind
+/// the events.
+#[allow(unused_variables)]
+pub trait StreamSink: Send {
+    /// A traced wave begins.
+    fn begin_wave(&mut self, wave: &Wave) -> Result<()> {
+        Ok(())
+    }
+
+    /// The wave's next records. [`Listing::site`] gives each one's instruction.
+    fn instructions(&mut self, wave: &Wave, records: &[Instruction], listing: &Listing) -> Result<()> {
+        Ok(())
+    }
+
+    /// The wave's next states.
+    fn states(&mut self, wave: &Wave, states: &[StateSpan]) -> Result<()> {
+        Ok(())
+    }
+
+    /// The wave has had all its records and states.
+    fn end_wave(&mut self, wave: &Wave, listing: &Listing) -> Result<()> {
+        Ok(())
+    }
+
+    /// Nothing more will come for this SIMD that starts before `time`, unless the stream is damaged.
+    fn watermark(&mut self, cu: u8, simd: u8, time: Cycles, listing: &Listing) -> Result<()> {
+        Ok(())
+    }
+
+    /// Anything else on the shader engine, in about the order of time.
+    fn event(&mut self, event: &Event) -> Result<()> {
+        Ok(())
+    }
+
+    /// The stream is done. This still runs on the worker thread.
+    fn finish(&mut self, listing: &Listing) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// The sink that keeps nothing. A run with it gives just the [`Summary`].
+impl TraceSink for () {
+    type Stream = ();
+
+    fn needs(&self) -> Needs {
+        Needs { timeline: false, minor_events: false, executions: false, max_instructions: None }
+    }
+
+    fn begin_stream(&mut self, _: &Arc<CaptureInfo>, _: &StreamInfo) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl StreamSink for () {}
+
+/// Implements [`StreamSink`] for a type by way of the [`Analyzer`] at `$analyzer`.
+macro_rules! analyzed_stream {
+    (impl $(<$observer:ident>)? for $type:ty, |$this:ident| $analyzer:expr) => {
+        impl $(<$observer: Observer>)? $crate::StreamSink for $type {
+            fn begin_wave(&mut $this, wave: &$crate::Wave) -> $crate::Result<()> {
+                $analyzer.on_begin(wave);
+                Ok(())
+            }
+
+            fn instructions(&mut $this, wave: &$crate::Wave, records: &[$crate::Instruction], listing: &$crate::Listing) -> $crate::Result<()> {
+                $analyzer.on_instructions(wave, records, listing)
+            }
+
+            fn states(&mut $this, wave: &$crate::Wave, states: &[$crate::StateSpan]) -> $crate::Result<()> {
+                $analyzer.on_states(wave, states)
+            }
+
+            fn end_wave(&mut $this, wave: &$crate::Wave, listing: &$crate::Listing) -> $crate::Result<()> {
+                $analyzer.on_end(wave, listing)
+            }
+
+            fn watermark(&mut $this, cu: u8, simd: u8, time: $crate::Cycles, listing: &$crate::Listing) -> $crate::Result<()> {
+                $analyzer.on_watermark(cu, simd, time, listing);
+                Ok(())
+            }
+
+            fn event(&mut $this, event: &$crate::Event) -> $crate::Result<()> {
+                $analyzer.on_event(event)
+            }
+
+            fn finish(&mut $this, listing: &$crate::Listing) -> $crate::Result<()> {
+                $analyzer.on_finish(listing)
+            }
+        }
+    };
+}
+use analyzed_stream;
+
+analyzed_stream!(impl<O> for Analyzer<O>, |self| self);
