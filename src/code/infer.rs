@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::object::PRELOAD_BYTES;
 use super::program::Placement;
 use super::{Listing, Program, Stitcher};
-use crate::decode::{Decoder, Item, Records, Setup, Survey};
+use crate::decode::{Batch, Decoder, Item, Records, Setup, Survey};
 use crate::input::Stream;
 use crate::model::{Address, Cycles, WaveId};
 
@@ -111,9 +111,9 @@ fn try_stream(
     answers: &mut BTreeMap<Address, Vec<Placement>>,
 ) {
     let mut trials: HashMap<WaveId, Trial> = HashMap::new();
-    let mut items = Vec::new();
-    while !questions.is_empty() && decoder.step(&mut items) {
-        for item in items.drain(..) {
+    let mut batch = Batch::default();
+    while !questions.is_empty() && decoder.step(&mut batch) {
+        for item in batch.items.drain(..) {
             match item {
                 Item::Begin(wave)
                     if let Some(question) =

@@ -44,19 +44,19 @@ impl Stitcher {
     /// Takes the next part of the wave, and gives what is settled. `end` is the wave's end if this part is its last.
     pub fn push(&mut self, listing: &mut Listing, mut part: Records, end: Option<Cycles>) -> Records {
         self.anchors.extend(part.anchors.drain(..));
-        let mut records = std::mem::take(&mut self.pending);
+        // The two buffers change places, so that neither has to grow again.
+        let mut records = std::mem::replace(&mut self.pending, part.instructions);
         if records.is_empty() {
-            records = part.instructions;
-        } else {
-            records.append(&mut part.instructions);
+            std::mem::swap(&mut records, &mut self.pending);
         }
+        records.append(&mut self.pending);
         let settled = match end {
             Some(_) => records.len(),
             None => Some(records.len().saturating_sub(LOOKAHEAD)).filter(|&count| count >= CONVINCING).unwrap_or(0),
         };
         let changes = self.walk(listing, &mut records, settled);
         self.first += settled as u64;
-        self.pending = records.split_off(settled);
+        self.pending.extend(records.drain(settled..));
         let states = self.retimer.apply(&mut records, &self.pending, &changes, part.states, end);
         Records { instructions: records, states, anchors: Vec::new() }
     }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::api_markers::MarkerWords;
 use super::loads::Loads;
 use super::rocm_markers::{RocmMarkers, Word};
-use super::{Item, Setup};
+use super::{Batch, Item, Setup};
 use crate::input::Stream;
 use crate::limits;
 use crate::model::{
@@ -44,7 +44,7 @@ struct Queue {
 }
 
 pub(super) struct Engine {
-    pub items: Vec<Item>,
+    pub batch: Batch,
     pub occupants: FxHashMap<Place, Occupant>,
     pub rocm: RocmMarkers,
     pub loads: Loads,
@@ -64,7 +64,7 @@ pub(super) struct Engine {
 impl Engine {
     pub fn new(stream: &Stream, setup: &Setup) -> Self {
         Self {
-            items: Vec::new(),
+            batch: Batch::default(),
             occupants: FxHashMap::default(),
             rocm: RocmMarkers::default(),
             loads: Loads::new(&setup.early_loads),
@@ -95,7 +95,7 @@ impl Engine {
 
     #[inline]
     pub fn emit_at(&mut self, time: Cycles, offset: u64, kind: EventKind) {
-        self.items.push(Item::Event(Event { time, offset, kind }));
+        self.batch.items.push(Item::Event(Event { time, offset, kind }));
     }
 
     pub fn hardware_event(&mut self, token: &Token, event: HardwareEvent) {

@@ -33,6 +33,25 @@ pub(crate) enum Item {
     End(Wave, Records),
 }
 
+/// The items of one or more steps, and buffers on their way back to the decoder.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub items: Vec<Item>,
+    pub spare: Vec<Records>,
+}
+
+impl Batch {
+    /// Fresh buffers of this size would cost page faults.
+    pub fn recycle(spare: &mut Vec<Records>, mut used: Records) {
+        const MOST_SPARE: usize = 64;
+        if spare.len() < MOST_SPARE {
+            used.instructions.clear();
+            used.states.clear();
+            spare.push(used);
+        }
+    }
+}
+
 /// How to decode a stream.
 #[derive(Clone)]
 pub(crate) struct Setup {
@@ -98,11 +117,11 @@ impl<'a> Decoder<'a> {
     }
 
     /// Appends the items of the next bytes. Returns false, and appends nothing, once the stream is done.
-    pub fn step(&mut self, items: &mut Vec<Item>) -> bool {
+    pub fn step(&mut self, batch: &mut Batch) -> bool {
         if self.finished {
             return false;
         }
-        std::mem::swap(&mut self.engine.items, items);
+        std::mem::swap(&mut self.engine.batch, batch);
         let offset = self.offset();
         if offset < self.detail.start {
             self.family.scan(&mut self.engine, (offset + Self::STEP_BYTES).min(self.detail.start));
@@ -122,7 +141,7 @@ impl<'a> Decoder<'a> {
                 self.engine.finish(self.family.clock(), self.stream, open_waves);
             }
         }
-        std::mem::swap(&mut self.engine.items, items);
+        std::mem::swap(&mut self.engine.batch, batch);
         true
     }
 }

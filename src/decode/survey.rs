@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::{Decoder, Item, Setup};
+use super::{Batch, Decoder, Item, Setup};
 use crate::input::Stream;
 use crate::model::{Address, CodeLoad, Cycles, Dispatch, Event, EventKind, Generation, Occupant, Place, Ticks};
 use crate::{Error, Result, limits};
@@ -74,9 +74,9 @@ impl Survey {
             tick_mask: if stream.generation == Generation::Gfx11 { (1 << 36) - 1 } else { u64::MAX },
             latest_sample: None,
         };
-        let mut items = Vec::new();
-        while decoder.step(&mut items) {
-            for item in items.drain(..) {
+        let mut batch = Batch::default();
+        while decoder.step(&mut batch) {
+            for item in batch.items.drain(..) {
                 if let Item::Event(event) = item {
                     surveyor.event(event, |place| decoder.engine.is_traced(place));
                 }

@@ -42,12 +42,13 @@ impl WaveLog {
 
     pub fn begin(engine: &mut Engine, occupant: Occupant, time: Cycles) -> Self {
         let wave = Wave { id: engine.next_wave_id(), occupant, begin: time, ..Wave::default() };
-        engine.items.push(Item::Begin(wave.clone()));
+        engine.batch.items.push(Item::Begin(wave.clone()));
         let entry = wave.occupant.entry;
+        let Records { instructions: records, states, .. } = engine.batch.spare.pop().unwrap_or_default();
         Self {
             wave,
-            records: Vec::with_capacity(128),
-            states: Vec::with_capacity(64),
+            records,
+            states,
             released: 0,
             anchors: entry.is_known().then_some(Anchor { record: 0, address: entry }).into_iter().collect(),
             unanswered: VecDeque::new(),
@@ -101,12 +102,13 @@ impl WaveLog {
     /// Hands on all but the newest `keep` records and the newest state.
     #[cold]
     pub fn release(&mut self, engine: &mut Engine, keep: usize) {
-        let instructions = take_all_but(&mut self.records, keep);
-        let states = take_all_but(&mut self.states, 1);
+        let spare = engine.batch.spare.pop().unwrap_or_default();
+        let instructions = take_all_but(&mut self.records, keep, spare.instructions);
+        let states = take_all_but(&mut self.states, 1, spare.states);
         self.released += instructions.len() as u64;
         let due = self.anchors.partition_point(|anchor| anchor.record < self.released);
         let anchors = self.anchors.drain(..due).collect();
-        engine.items.push(Item::Records(self.wave.id, Records { instructions, states, anchors }));
+        engine.batch.items.push(Item::Records(self.wave.id, Records { instructions, states, anchors }));
     }
 
     /// AMD's estimate of when a wave ended that the stream does not see to its end.
@@ -116,13 +118,13 @@ impl WaveLog {
 
     pub fn end(self, engine: &mut Engine, end: Cycles, complete: bool) {
         let records = Records { instructions: self.records, states: self.states, anchors: self.anchors };
-        engine.items.push(Item::End(Wave { end, complete, ..self.wave }, records));
+        engine.batch.items.push(Item::End(Wave { end, complete, ..self.wave }, records));
     }
 }
 
-fn take_all_but<T: Copy>(items: &mut Vec<T>, keep: usize) -> Vec<T> {
+fn take_all_but<T: Copy>(items: &mut Vec<T>, keep: usize, mut kept: Vec<T>) -> Vec<T> {
     let taken = items.len().saturating_sub(keep);
-    let mut kept = Vec::with_capacity(items.len() + 16);
+    kept.reserve(items.len());
     kept.extend_from_slice(&items[taken..]);
     items.truncate(taken);
     std::mem::replace(items, kept)

@@ -9,7 +9,7 @@ use super::plan::{Plan, StreamPlan};
 use super::window::Window;
 use super::{Filter, Options};
 use crate::code::{Listing, Stitcher};
-use crate::decode::{Decoder, Item, Records};
+use crate::decode::{Batch, Decoder, Item, Records};
 use crate::model::{Address, Cycles, Damage, Event, EventKind, Kernel, Occupant, Wave, WaveId};
 use crate::sink::{CaptureSummary, DamageReport, StreamSink};
 use crate::{Result, limits};
@@ -41,8 +41,8 @@ pub(super) fn run(
         totals: CaptureSummary::default(),
     };
     let mut decoder = Decoder::new(stream.stream, &stream.setup);
-    let (mut current, mut next, mut more, mut counted) = (Vec::new(), Vec::new(), true, 0);
-    while (more || !current.is_empty()) && !stop.load(Ordering::Relaxed) {
+    let (mut current, mut next, mut more, mut counted) = (Batch::default(), Batch::default(), true, 0);
+    while (more || !current.items.is_empty()) && !stop.load(Ordering::Relaxed) {
         if overlap {
             let decode = || (0..STEPS_PER_HANDOVER).all(|_| decoder.step(&mut next));
             let (fed, decoded) = rayon::join(|| feed.items(&mut current), decode);
@@ -85,13 +85,13 @@ struct Feed<'a, S> {
 }
 
 impl<S: StreamSink> Feed<'_, S> {
-    fn items(&mut self, items: &mut Vec<Item>) -> Result<()> {
-        for item in items.drain(..) {
+    fn items(&mut self, batch: &mut Batch) -> Result<()> {
+        for item in batch.items.drain(..) {
             match item {
                 Item::Event(event) => self.event(event)?,
                 Item::Begin(wave) => self.begin_wave(wave)?,
-                Item::Records(id, records) => self.records(id, records)?,
-                Item::End(wave, records) => self.end_wave(wave, records)?,
+                Item::Records(id, records) => Batch::recycle(&mut batch.spare, self.records(id, records)?),
+                Item::End(wave, records) => Batch::recycle(&mut batch.spare, self.end_wave(wave, records)?),
             }
         }
         Ok(())
@@ -168,15 +168,16 @@ impl<S: StreamSink> Feed<'_, S> {
         Ok(())
     }
 
-    fn records(&mut self, id: WaveId, records: Records) -> Result<()> {
-        let Some(mut open) = self.waves.remove(&id) else { return Ok(()) };
-        self.deliver(&mut open, records, None)?;
+    /// Gives the used buffers back, as do the next two.
+    fn records(&mut self, id: WaveId, records: Records) -> Result<Records> {
+        let Some(mut open) = self.waves.remove(&id) else { return Ok(records) };
+        let used = self.deliver(&mut open, records, None)?;
         let (place, frontier) = (open.wave.occupant.place, open.frontier);
         self.waves.insert(id, open);
-        self.watermark(place.cu, place.simd, frontier)
+        self.watermark(place.cu, place.simd, frontier).map(|()| used)
     }
 
-    fn deliver(&mut self, open: &mut OpenWave, mut part: Records, end: Option<Cycles>) -> Result<()> {
+    fn deliver(&mut self, open: &mut OpenWave, mut part: Records, end: Option<Cycles>) -> Result<Records> {
         if let Some(stitcher) = &mut open.stitcher {
             part = stitcher.push(&mut self.listing, part, end);
         }
@@ -199,12 +200,15 @@ impl<S: StreamSink> Feed<'_, S> {
             }
             self.sink.instructions(&open.wave, &part.instructions, &self.listing)?;
         }
-        if part.states.is_empty() { Ok(()) } else { self.sink.states(&open.wave, &part.states) }
+        if !part.states.is_empty() {
+            self.sink.states(&open.wave, &part.states)?;
+        }
+        Ok(part)
     }
 
-    fn end_wave(&mut self, ended: Wave, records: Records) -> Result<()> {
-        let Some(mut open) = self.waves.remove(&ended.id) else { return Ok(()) };
-        self.deliver(&mut open, records, Some(ended.span().end))?;
+    fn end_wave(&mut self, ended: Wave, records: Records) -> Result<Records> {
+        let Some(mut open) = self.waves.remove(&ended.id) else { return Ok(records) };
+        let used = self.deliver(&mut open, records, Some(ended.span().end))?;
         let end = self.window.as_ref().map_or(ended.end, |window| ended.end.min(window.span.end));
         let wave = Wave { end, complete: ended.complete, contexts: ended.contexts, ..open.wave };
         if open.announced {
@@ -217,7 +221,7 @@ impl<S: StreamSink> Feed<'_, S> {
                 self.event(Event { time: wave.span().end, offset: self.offset, kind: EventKind::Damage(damage) })?;
             }
         }
-        self.watermark(wave.occupant.place.cu, wave.occupant.place.simd, wave.span().end)
+        self.watermark(wave.occupant.place.cu, wave.occupant.place.simd, wave.span().end).map(|()| used)
     }
 
     /// `time` is one before which no new wave will begin.

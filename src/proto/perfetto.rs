@@ -197,6 +197,8 @@ pub struct DebugAnnotation {
     pub string_value: ::core::option::Option<::prost::alloc::string::String>,
     #[prost(uint64, optional, tag = "7")]
     pub pointer_value: ::core::option::Option<u64>,
+    #[prost(string, optional, tag = "10")]
+    pub name: ::core::option::Option<::prost::alloc::string::String>,
     #[prost(uint64, optional, tag = "17")]
     pub string_value_iid: ::core::option::Option<u64>,
 }

@@ -3,8 +3,9 @@
 //! Layouts are from AMD's `gc_9_4_2_sh_mask.h`, checked on gfx942 and gfx950 captures.
 
 use super::layout::{BAD_STAMP, Layout, layout};
-use super::reader::word_at;
-use super::{Brief, Briefs, Field, Kind, Token, TokenSet, scan};
+use super::reader::{short_word_at, word_at};
+use super::scan::{Run, Skimmed};
+use super::{Brief, Field, Token, TokenSet, scan};
 use crate::model::{Cycles, Generation};
 
 pub(crate) const MISC: Layout = layout!(Misc "0000" 16, Delta 11:4, Array 12, Type 15:13);
@@ -87,6 +88,7 @@ fn is_stamp(word: u32) -> bool {
 /// Frames tokens and keeps the clock, which never runs backwards.
 pub(crate) struct Reader<'a> {
     bytes: &'a [u8],
+    tables: &'static scan::Tables,
     at: usize,
     clock: u64,
     /// The stamp that stands for time 0.
@@ -97,7 +99,8 @@ pub(crate) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(bytes: &'a [u8], start: usize) -> Self {
-        Self { bytes, at: start.min(bytes.len()), clock: 0, origin: None, spent: usize::MAX }
+        let tables = &TokenSet::of(Generation::Gfx9, false).skim;
+        Self { bytes, tables, at: start.min(bytes.len()), clock: 0, origin: None, spent: usize::MAX }
     }
 
     pub fn offset(&self) -> usize {
@@ -162,39 +165,39 @@ impl<'a> Reader<'a> {
         first
     }
 
-    /// Frames a run of tokens, leaving out those that only pass time. It may be empty before the end.
-    pub fn fill<'b>(&mut self, briefs: &'b mut Briefs) -> &'b [Brief] {
-        const RUN_BYTES: usize = 2 * (Briefs::CAPACITY - 1);
-        let stop = (self.at + RUN_BYTES).min(self.bytes.len().saturating_sub(8));
-        let (mut at, mut clock, mut count) = (self.at, self.clock, 0);
-        while at < stop {
-            let word = u32::from_le_bytes(*self.bytes[at..].first_chunk().expect("8 bytes are left"));
-            if is_stamp(word) | is_misc(word, misc::TIME_RESET) {
-                break;
-            }
-            clock += TICK * delta(word);
-            let kind = LAYOUTS[word as usize & 15].kind;
-            briefs.0[count % Briefs::CAPACITY] = Brief { time: Cycles(clock), nibble: 2 * at, word, kind };
-            count += usize::from(!is_misc(word, misc::TIME));
-            at += length(word);
-        }
-        (self.at, self.clock) = (at, clock);
-        if let Some(token) = self.next() {
-            briefs.0[count] = token.into();
-            count += 1;
-        }
-        &briefs.0[..count]
+    /// For [`Self::fill`]. It leaves out the tokens that only pass time.
+    pub fn new_run() -> Box<Run> {
+        Run::new(|first| first != MISC.prefix)
+    }
+
+    /// Frames frequent tokens up to a rare one, or as many as fit.
+    pub fn fill(&mut self, method: scan::Method, run: &mut Run) {
+        run.restart(self.at, self.clock);
+        self.scan(method, self.at + Run::POSITIONS, Some(run));
+    }
+
+    #[inline(always)]
+    pub fn briefs(&self, run: &Run) -> impl Iterator<Item = Brief> {
+        let (bytes, start, clock) = (self.bytes, run.start, run.clock);
+        run.entries().iter().map(move |entry| {
+            let (nibble, time) = (2 * (start + entry.position()), Cycles(clock + TICK * entry.delta()));
+            Brief { time, nibble, word: short_word_at(bytes, nibble) }
+        })
     }
 
     pub fn expand(&self, brief: &Brief) -> Token {
-        let layout = if brief.kind == Kind::BadStamp { &BAD_STAMP } else { &LAYOUTS[brief.word as usize & 15] };
+        let layout = &LAYOUTS[brief.word as usize & 15];
         Token { layout, word: word_at(self.bytes, brief.nibble), time: brief.time, nibble: brief.nibble }
     }
 
     /// Passes over frequent tokens, up to a rare one or to about byte `limit`.
     pub fn skim(&mut self, method: scan::Method, limit: usize) {
-        let tables = &TokenSet::of(Generation::Gfx9, false).skim;
-        let skimmed = scan::gfx9(method, tables, &self.bytes[..limit.min(self.bytes.len())], self.at);
+        self.scan(method, limit, None);
+    }
+
+    fn scan(&mut self, method: scan::Method, limit: usize, run: Option<&mut Run>) {
+        let bytes = &self.bytes[..limit.min(self.bytes.len())];
+        let skimmed = scan::gfx9(method, self.tables, bytes, Skimmed { position: self.at, delta: 0 }, run);
         self.at = skimmed.position;
         self.clock += TICK * skimmed.delta;
     }

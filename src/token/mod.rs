@@ -14,6 +14,6 @@ mod set;
 pub use assemble::Assembler;
 pub(crate) use layout::Bits;
 pub use layout::{Field, Kind};
-pub(crate) use reader::{Brief, Briefs};
+pub(crate) use reader::Brief;
 pub use reader::{Token, Tokens};
 pub(crate) use set::TokenSet;

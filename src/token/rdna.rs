@@ -3,8 +3,9 @@
 //! Layouts are from AMD's rocprof-trace-decoder, checked on gfx1100 and gfx1200 captures.
 
 use super::layout::{BAD_STAMP, Layout, layout};
-use super::reader::word_at;
-use super::{Brief, Briefs, Field, Kind, Token, TokenSet, scan};
+use super::reader::{short_word_at, word_at};
+use super::scan::{Entry, Run, Skimmed};
+use super::{Brief, Field, Kind, Token, TokenSet, scan};
 use crate::limits;
 use crate::model::{Cycles, Generation};
 
@@ -163,7 +164,7 @@ impl<'a> Reader<'a> {
         self.peek().is_none()
     }
 
-    #[inline]
+    #[inline(always)]
     fn peek(&self) -> Option<Token> {
         let word = word_at(self.bytes, self.nibble);
         let layout = self.set.starting_with(word as u8);
@@ -172,7 +173,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The next token. Intact streams often end inside one, which is dropped.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> Option<Token> {
         let mut token = self.peek()?;
         self.nibble += usize::from(token.layout.length / 4);
@@ -199,77 +200,94 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Frames a run of tokens in the order in which they take effect, leaving out padding, tokens that only pass
-    /// time and those whose kind is in the bit set `unwanted`. The run may be empty before the end.
-    pub fn fill<'b>(&mut self, briefs: &'b mut Briefs, unwanted: u64) -> &'b [Brief] {
-        const RUN_NIBBLES: usize = Briefs::CAPACITY * 3 / 2;
-        const LONGEST_TOKEN: usize = 24;
-        let unwanted = unwanted | 1 << Kind::Nop as u8 | 1 << Kind::Time as u8;
-        let stop = (self.nibble + RUN_NIBBLES).min((2 * self.bytes.len()).saturating_sub(LONGEST_TOKEN));
-        let (mut nibble, mut clock, mut count) = (self.nibble, self.clock, 0);
-        while nibble < stop {
-            let bytes = self.bytes[nibble / 2..].first_chunk().expect("a whole token is left");
-            let word = u32::from_le_bytes(*bytes) >> (nibble % 2 * 4);
-            let outline = self.set.outlines[word as usize & 255];
-            if outline.irregular {
-                (self.nibble, self.clock) = (nibble, clock);
-                briefs.0[count] = self.next().expect("a whole token is left").into();
-                count += 1;
-                (nibble, clock) = (self.nibble, self.clock);
-                continue;
-            }
-            clock += u64::from(outline.delta);
-            briefs.0[count % Briefs::CAPACITY] = Brief { time: Cycles(clock), nibble, word, kind: outline.kind };
-            count += usize::from(unwanted >> outline.kind as u8 & 1 == 0);
-            nibble += usize::from(outline.nibbles);
-        }
-        (self.nibble, self.clock) = (nibble, clock);
-        let count = self.finish_cycle(briefs, count);
-        if self.set.generation <= Generation::Gfx11 {
-            advance_ready_tokens(&mut briefs.0[..count]);
-        }
-        &briefs.0[..count]
+    /// For [`Self::fill`]. It leaves out padding and time tokens, and exec tokens unless they are wanted.
+    pub fn new_run(&self, executions: bool) -> Box<Run> {
+        Run::new(|first| match self.set.outlines[usize::from(first)].kind {
+            Kind::Nop | Kind::Time => false,
+            Kind::AluExec | Kind::MemExec => executions,
+            _ => true,
+        })
     }
 
-    /// Reads on to the end of a cycle, since its tokens may have to change places.
-    fn finish_cycle(&mut self, briefs: &mut Briefs, mut count: usize) -> usize {
-        while count < Briefs::CAPACITY
-            && let Some(token) = self.next()
-        {
-            briefs.0[count] = token.into();
-            count += 1;
-            if self.peek().is_none_or(|next| next.time > token.time) {
+    /// Frames tokens in the order in which they take effect. One whose time the run cannot hold ends it, and is
+    /// returned.
+    pub fn fill(&mut self, method: scan::Method, run: &mut Run) -> Option<Token> {
+        // A cycle's tokens may have to change places, so a run ends between cycles if it can.
+        const USUAL_NIBBLES: usize = Run::POSITIONS * 3 / 4;
+        // The times count from one cycle back, to leave room for that.
+        run.restart(self.nibble, self.clock.wrapping_sub(1));
+        let (usual_end, mut outlier) = (self.nibble + USUAL_NIBBLES, None);
+        loop {
+            self.scan(method, usual_end / 2, Some(run));
+            let (position, before) = (self.nibble, self.clock);
+            if position >= usual_end
+                && (position >= run.start + Run::POSITIONS || self.peek().is_none_or(|next| next.time.0 > before))
+            {
                 break;
             }
+            let Some(token) = self.next() else { break };
+            let delta = token.time.0.wrapping_sub(run.clock);
+            if delta > Entry::LARGEST_DELTA / 2 || token.kind() == Kind::BadStamp {
+                outlier = Some(token);
+                break;
+            }
+            run.push(Skimmed { position, delta });
         }
-        count
+        if self.set.generation <= Generation::Gfx11 {
+            self.advance_ready_tokens(run);
+        }
+        outlier
+    }
+
+    /// On gfx10 and gfx11, WAVE_READY is sent one cycle late.
+    fn advance_ready_tokens(&self, run: &mut Run) {
+        let (start, earliest) = (run.start, u64::from(run.clock == u64::MAX));
+        let entries = run.entries_mut();
+        for index in 0..entries.len() {
+            let entry = entries[index];
+            if self.kind(short_word_at(self.bytes, start + entry.position())) == Kind::WaveReady
+                && entry.delta() > earliest
+            {
+                let mut to = index;
+                while to > 0 && entries[to - 1].delta() >= entry.delta() {
+                    entries[to] = entries[to - 1];
+                    to -= 1;
+                }
+                entries[to] = entry.one_earlier();
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn kind(&self, word: u32) -> Kind {
+        self.set.outlines[word as usize & 255].kind
+    }
+
+    #[inline(always)]
+    pub fn briefs(&self, run: &Run) -> impl Iterator<Item = Brief> {
+        let (bytes, start, clock) = (self.bytes, run.start, run.clock);
+        run.entries().iter().map(move |entry| {
+            let nibble = start + entry.position();
+            Brief { time: Cycles(clock.wrapping_add(entry.delta())), nibble, word: short_word_at(bytes, nibble) }
+        })
     }
 
     pub fn expand(&self, brief: &Brief) -> Token {
-        let layout = if brief.kind == Kind::BadStamp { &BAD_STAMP } else { self.set.starting_with(brief.word as u8) };
+        let layout = self.set.starting_with(brief.word as u8);
         Token { layout, word: word_at(self.bytes, brief.nibble), time: brief.time, nibble: brief.nibble }
     }
 
     /// Passes over frequent tokens, up to a rare one or to about byte `limit`.
     #[inline]
     pub fn skim(&mut self, method: scan::Method, limit: usize) {
-        let skimmed = scan::rdna(method, &self.set.skim, &self.bytes[..limit.min(self.bytes.len())], self.nibble);
-        self.nibble = skimmed.position;
-        self.clock += skimmed.delta;
+        self.scan(method, limit, None);
     }
-}
 
-/// On gfx10 and gfx11, WAVE_READY is sent one cycle late.
-fn advance_ready_tokens(briefs: &mut [Brief]) {
-    for index in 0..briefs.len() {
-        if briefs[index].kind == Kind::WaveReady {
-            let ready = Brief { time: briefs[index].time - Cycles(1), ..briefs[index] };
-            let mut to = index;
-            while to > 0 && briefs[to - 1].time > ready.time {
-                briefs[to] = briefs[to - 1];
-                to -= 1;
-            }
-            briefs[to] = ready;
-        }
+    #[inline(always)]
+    fn scan(&mut self, method: scan::Method, limit: usize, run: Option<&mut Run>) {
+        let base = run.as_ref().map_or(self.clock, |run| run.clock);
+        let start = Skimmed { position: self.nibble, delta: self.clock.wrapping_sub(base) };
+        let skimmed = scan::rdna(method, &self.set.skim, &self.bytes[..limit.min(self.bytes.len())], start, run);
+        (self.nibble, self.clock) = (skimmed.position, base.wrapping_add(skimmed.delta));
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::layout::Layout;
+use super::scan::Method;
 use super::{Field, Kind, gfx9, rdna};
 use crate::model::{Cycles, Generation, Place};
 
@@ -43,6 +44,10 @@ impl Token {
         self.nibble as u64 / 2
     }
 
+    pub(crate) fn brief(&self) -> Brief {
+        Brief { time: self.time, nibble: self.nibble, word: self.word as u32 }
+    }
+
     pub(crate) fn place(&self) -> Place {
         Place::new(self.get(Field::Array), self.get(Field::Cu), self.get(Field::Simd), self.get(Field::Slot))
     }
@@ -73,24 +78,14 @@ pub(crate) struct Brief {
     pub nibble: usize,
     /// Its first 28 bits at least.
     pub word: u32,
-    pub kind: Kind,
 }
 
-impl From<Token> for Brief {
-    fn from(token: Token) -> Self {
-        Self { time: token.time, nibble: token.nibble, word: token.word as u32, kind: token.kind() }
-    }
-}
-
-/// A buffer that readers fill without branching on what they read. Framing a run of tokens before acting on any
-/// keeps the decoder's mispredicted branches out of the chain from one token's length to the next.
-pub(crate) struct Briefs(pub(super) [Brief; Self::CAPACITY]);
-
-impl Briefs {
-    pub(super) const CAPACITY: usize = 512;
-
-    pub fn new() -> Box<Self> {
-        Box::new(Self([Brief { time: Cycles(0), nibble: 0, word: 0, kind: Kind::Nop }; Self::CAPACITY]))
+/// At least 28 of the stream's bits from `nibble` on.
+#[inline(always)]
+pub(super) fn short_word_at(bytes: &[u8], nibble: usize) -> u32 {
+    match bytes.get(nibble / 2..nibble / 2 + 4) {
+        Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]) >> (nibble % 2 * 4),
+        _ => word_at(bytes, nibble) as u32,
     }
 }
 
@@ -123,8 +118,25 @@ impl<'a> Tokens<'a> {
         })
     }
 
+    /// The next run of tokens as the decoder frames them: offsets in nibbles, and times.
+    pub fn frame(&mut self, method: Method) -> Vec<(usize, Cycles)> {
+        let brief = |brief: Brief| (brief.nibble, brief.time);
+        match &mut self.0 {
+            Family::Gfx9(reader) => {
+                let mut run = gfx9::Reader::new_run();
+                reader.fill(method, &mut run);
+                reader.briefs(&run).map(brief).collect()
+            }
+            Family::Rdna(reader) => {
+                let mut run = reader.new_run(true);
+                let outlier = reader.fill(method, &mut run);
+                reader.briefs(&run).map(brief).chain(outlier.map(|token| (token.nibble, token.time))).collect()
+            }
+        }
+    }
+
     /// Passes over the frequent tokens, as the quick scan does.
-    pub fn skim(&mut self, method: super::scan::Method) {
+    pub fn skim(&mut self, method: Method) {
         match &mut self.0 {
             Family::Gfx9(reader) => reader.skim(method, usize::MAX),
             Family::Rdna(reader) => reader.skim(method, usize::MAX),

@@ -13,7 +13,7 @@ use crate::model::{
     Address, CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
 };
 use crate::token::gfx9::{INST, ISSUE, Reader, TICK, misc};
-use crate::token::{Brief, Briefs, Field, Kind, Token, scan};
+use crate::token::{Brief, Field, Kind, Token, scan};
 use wave::TracedWave;
 
 const SLOTS: u64 = 10;
@@ -24,7 +24,7 @@ const NOWHERE: u64 = 0x7F;
 
 pub(super) struct Decoder<'a> {
     reader: Reader<'a>,
-    briefs: Box<Briefs>,
+    run: Box<scan::Run>,
     state: State,
 }
 
@@ -45,7 +45,7 @@ fn wave_index(simd: impl Into<u64>, slot: impl Into<u64>) -> usize {
 impl<'a> Decoder<'a> {
     pub fn new(stream: &'a Stream) -> Self {
         let state = State { waves: [const { None }; 64], phase: 3, after_loss: false, scanning: false };
-        Self { reader: Reader::new(&stream.bytes, stream.header_bytes), briefs: Briefs::new(), state }
+        Self { reader: Reader::new(&stream.bytes, stream.header_bytes), run: Reader::new_run(), state }
     }
 }
 
@@ -61,13 +61,16 @@ impl Family for Decoder<'_> {
 
     fn decode(&mut self, engine: &mut Engine, limit: usize) {
         self.state.scanning = false;
-        while self.reader.offset() < limit && !self.reader.at_end() {
-            for brief in self.reader.fill(&mut self.briefs) {
-                if brief.kind == Kind::Issue {
-                    self.state.issue(engine, brief);
-                } else if brief.kind != Kind::Inst || !self.state.inst(brief) {
-                    self.state.rare_token(engine, &self.reader.expand(brief));
+        while self.reader.offset() < limit {
+            self.reader.fill(scan::Method::Fastest, &mut self.run);
+            for brief in self.reader.briefs(&self.run) {
+                if !self.state.instruction_token(engine, &brief) {
+                    self.state.rare_token(engine, &self.reader.expand(&brief));
                 }
+            }
+            let Some(token) = self.reader.next() else { break };
+            if !self.state.instruction_token(engine, &token.brief()) {
+                self.state.rare_token(engine, &token);
             }
         }
     }
@@ -94,6 +97,16 @@ impl Family for Decoder<'_> {
 }
 
 impl State {
+    /// Returns whether the token has been dealt with.
+    #[inline(always)]
+    fn instruction_token(&mut self, engine: &mut Engine, brief: &Brief) -> bool {
+        if brief.word as u8 & 15 == ISSUE.prefix {
+            self.issue(engine, brief);
+            return true;
+        }
+        brief.word as u8 & 15 == INST.prefix && self.inst(brief)
+    }
+
     #[inline(always)]
     fn issue(&mut self, engine: &mut Engine, brief: &Brief) {
         let simd = ISSUE.bits(Field::Simd).of_short(brief.word);

@@ -65,9 +65,9 @@ impl TracedSimd {
 
     /// Returns whether the token was one of the frequent ones.
     #[inline(always)]
-    pub fn handle(&mut self, engine: &mut Engine, brief: &Brief) -> bool {
+    pub fn handle(&mut self, engine: &mut Engine, kind: Kind, brief: &Brief) -> bool {
         let Brief { word, time, .. } = *brief;
-        match brief.kind {
+        match kind {
             Kind::Valu => self.valu(engine, word, time),
             Kind::Inst => self.inst(engine, brief),
             Kind::WaveReady => self.each_wave(word, |wave| wave.ready(time)),

@@ -15,7 +15,7 @@ use crate::model::{
     Address, Cycles, Damage, EventKind, Generation, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData, Ticks,
 };
 use crate::token::rdna::{Reader, Stamp};
-use crate::token::{Briefs, Field, Kind, Token, scan};
+use crate::token::{Field, Kind, Token, scan};
 use instructions::TracedSimd;
 use wave::TracedWave;
 
@@ -40,9 +40,7 @@ const MISC_EVENTS: [(Field, &str); 7] = [
 
 pub(super) struct Decoder<'a> {
     reader: Reader<'a>,
-    briefs: Box<Briefs>,
-    /// A bit for each kind of token that need not be looked at.
-    unwanted: u64,
+    run: Box<scan::Run>,
     state: State,
 }
 
@@ -70,8 +68,7 @@ impl<'a> Decoder<'a> {
             held_sample: None,
             scanning: false,
         };
-        let unwanted = if setup.executions { 0 } else { 1 << Kind::AluExec as u8 | 1 << Kind::MemExec as u8 };
-        Self { reader, briefs: Briefs::new(), unwanted, state }
+        Self { run: reader.new_run(setup.executions), reader, state }
     }
 }
 
@@ -88,10 +85,14 @@ impl Family for Decoder<'_> {
     fn decode(&mut self, engine: &mut Engine, limit: usize) {
         self.state.scanning = false;
         while self.reader.offset() < limit && !self.reader.at_end() {
-            for brief in self.reader.fill(&mut self.briefs, self.unwanted) {
-                if !self.state.simd.handle(engine, brief) {
-                    self.state.rare_token(engine, &self.reader.expand(brief));
+            let outlier = self.reader.fill(scan::Method::Fastest, &mut self.run);
+            for brief in self.reader.briefs(&self.run) {
+                if !self.state.simd.handle(engine, self.reader.kind(brief.word), &brief) {
+                    self.state.rare_token(engine, &self.reader.expand(&brief));
                 }
+            }
+            if let Some(token) = outlier.filter(|token| !self.state.simd.handle(engine, token.kind(), &token.brief())) {
+                self.state.rare_token(engine, &token);
             }
         }
     }

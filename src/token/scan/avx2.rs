@@ -3,12 +3,12 @@
 //! Where a token starts depends on all tokens before it, so this works out the answer for every start at once. For
 //! each of 16 positions it looks up where the next token would begin and the delta on the way. Composing that map with
 //! itself four times gives each position's exit from the 16, or the rare token at which it would stop. What remains
-//! serial is one look-up per 16 positions.
+//! serial is one look-up per 16 positions. The same doubling collects the positions that a walk visits.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
 
-use super::{Skimmed, Tables, portable};
+use super::{Entry, Run, Skimmed, Tables, portable};
 use crate::token::{Field, gfx9};
 
 /// Added to positions, so that one past the 16 has its top bit set and a shuffle by it gives 0.
@@ -23,17 +23,21 @@ pub(super) struct Avx2(());
 impl Avx2 {
     #[inline]
     pub fn detect() -> Option<Self> {
-        is_x86_feature_detected!("avx2").then_some(Self(()))
+        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")).then_some(Self(()))
     }
 
-    pub fn gfx9(self, tables: &Tables, bytes: &[u8], start: Skimmed) -> Skimmed {
-        // SAFETY: `self` exists only if the processor has AVX2.
-        unsafe { skim_gfx9(tables, bytes, start) }
+    #[inline]
+    pub fn gfx9(self, tables: &Tables, bytes: &[u8], start: Skimmed, run: Option<&mut Run>) -> Skimmed {
+        let skim = if run.is_some() { skim_gfx9::<true> } else { skim_gfx9::<false> };
+        // SAFETY: `self` exists only if the processor has these features.
+        unsafe { skim(tables, bytes, start, run) }
     }
 
-    pub fn rdna(self, tables: &Tables, bytes: &[u8], start: Skimmed) -> Skimmed {
-        // SAFETY: `self` exists only if the processor has AVX2.
-        unsafe { skim_rdna(tables, bytes, start) }
+    #[inline]
+    pub fn rdna(self, tables: &Tables, bytes: &[u8], start: Skimmed, run: Option<&mut Run>) -> Skimmed {
+        let skim = if run.is_some() { skim_rdna::<true> } else { skim_rdna::<false> };
+        // SAFETY: `self` exists only if the processor has these features.
+        unsafe { skim(tables, bytes, start, run) }
     }
 }
 
@@ -54,39 +58,95 @@ fn halves(vector: __m256i) -> [[u8; 16]; 2] {
     unsafe { std::mem::transmute(vector) }
 }
 
+fn entries(vector: __m256i) -> [Entry; 8] {
+    // SAFETY: the sizes are equal, and an entry is a transparent `u32`.
+    unsafe { std::mem::transmute(vector) }
+}
+
+#[target_feature(enable = "avx2")]
+fn both_halves(table: &[u8; 16]) -> __m256i {
+    _mm256_broadcastsi128_si256(load_128(table))
+}
+
 #[target_feature(enable = "avx2")]
 fn look_up(table: &[u8; 16], indices: __m256i) -> __m256i {
-    _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_128(table)), indices)
+    _mm256_shuffle_epi8(both_halves(table), indices)
 }
+
+/// For each byte, the numbers of its set bits, one to a byte.
+static SET_BITS: [u64; 256] = {
+    let (mut table, mut mask) = ([0; 256], 1usize);
+    while mask < 256 {
+        table[mask] = table[mask & (mask - 1)] << 8 | mask.trailing_zeros() as u64;
+        mask += 1;
+    }
+    table
+};
 
 /// For each start in two runs of 16 positions: where a walk from it ends, and its deltas, which saturate at 255.
 struct Walks {
     ends: [[u8; 16]; 2],
     deltas: [[u8; 16]; 2],
+    /// The deltas without that of the token at the start.
+    later_deltas: [[u8; 16]; 2],
+    /// A bit for each wanted token on the walk: those among the first 8 positions, and those among the others.
+    visited: [[[u8; 16]; 2]; 2],
 }
 
 impl Walks {
     /// A length of 0 marks a rare token, which holds the walk.
+    #[inline]
     #[target_feature(enable = "avx2")]
-    fn new(lengths: __m256i, deltas: __m256i) -> Self {
+    fn new(lengths: __m256i, deltas: __m256i, wanted: __m256i) -> Self {
         const POSITIONS: [u8; 16] = *b"\x70\x71\x72\x73\x74\x75\x76\x77\x78\x79\x7a\x7b\x7c\x7d\x7e\x7f";
-        let mut ends = _mm256_add_epi8(lengths, _mm256_broadcastsi128_si256(load_128(&POSITIONS)));
-        let mut deltas = _mm256_andnot_si256(_mm256_cmpeq_epi8(lengths, _mm256_setzero_si256()), deltas);
+        const BITS: u128 = 0x8040_2010_0804_0201;
+        let is_rare = _mm256_cmpeq_epi8(lengths, _mm256_setzero_si256());
+        let (own_deltas, wanted) = (_mm256_andnot_si256(is_rare, deltas), _mm256_andnot_si256(is_rare, wanted));
+        let (mut ends, mut deltas) = (_mm256_add_epi8(lengths, both_halves(&POSITIONS)), own_deltas);
+        let mut low = _mm256_and_si256(wanted, both_halves(&BITS.to_le_bytes()));
+        let mut high = _mm256_and_si256(wanted, both_halves(&(BITS << 64).to_le_bytes()));
         for _ in 0..4 {
             deltas = _mm256_adds_epu8(deltas, _mm256_shuffle_epi8(deltas, ends));
+            low = _mm256_or_si256(low, _mm256_shuffle_epi8(low, ends));
+            high = _mm256_or_si256(high, _mm256_shuffle_epi8(high, ends));
             ends = _mm256_max_epu8(ends, _mm256_shuffle_epi8(ends, ends));
         }
-        Self { ends: halves(ends), deltas: halves(deltas) }
+        let later_deltas = halves(_mm256_sub_epi8(deltas, own_deltas));
+        Self { ends: halves(ends), deltas: halves(deltas), later_deltas, visited: [halves(low), halves(high)] }
     }
 
     /// The end of the walk from `start` through one half, which is below 16 if it met a rare token; and its deltas.
     fn from(&self, half: usize, start: usize) -> (usize, u8) {
         (usize::from(self.ends[half][start & 15] - BIAS), self.deltas[half][start & 15])
     }
+
+    /// Adds that walk's wanted tokens to `run`. `last` has the position of the half and the delta at the walk's end.
+    /// Positions are `1 << SCALE` apart.
+    #[inline]
+    #[target_feature(enable = "avx2,popcnt")]
+    fn gather<const SCALE: i32>(&self, half: usize, start: usize, last: Skimmed, run: &mut Run) {
+        let (base, later_deltas) = (_mm256_set1_epi32(run.entry(last).0 as i32), load_128(&self.later_deltas[half]));
+        for (visited, eights) in self.visited.iter().zip([0, 0x0808_0808_0808_0808]) {
+            let mask = visited[half][start & 15];
+            let positions = _mm_cvtsi64_si128((SET_BITS[usize::from(mask)] + eights) as i64);
+            let later = _mm256_cvtepu8_epi32(_mm_shuffle_epi8(later_deltas, positions));
+            let placed = _mm256_add_epi32(base, _mm256_slli_epi32::<SCALE>(_mm256_cvtepu8_epi32(positions)));
+            let timed = _mm256_sub_epi32(placed, _mm256_slli_epi32::<{ Entry::DELTA_SHIFT as i32 }>(later));
+            run.extend(entries(timed), mask.count_ones() as usize);
+        }
+    }
 }
 
 #[target_feature(enable = "avx2")]
-fn skim_gfx9(tables: &Tables, bytes: &[u8], mut at: Skimmed) -> Skimmed {
+fn wanted<const GATHER: bool>(run: &Option<&mut Run>, first_nibbles: __m256i) -> __m256i {
+    match run {
+        Some(run) if GATHER => look_up(&run.wanted, first_nibbles),
+        _ => _mm256_setzero_si256(),
+    }
+}
+
+#[target_feature(enable = "avx2,popcnt")]
+fn skim_gfx9<const GATHER: bool>(tables: &Tables, bytes: &[u8], mut at: Skimmed, mut run: Option<&mut Run>) -> Skimmed {
     const DELTA_SHIFT: i32 = gfx9::MISC.bits(Field::Delta).low as i32;
     const TYPE_SHIFT: i32 = gfx9::MISC.bits(Field::Type).low as i32;
     let zero = _mm256_setzero_si256();
@@ -108,13 +168,17 @@ fn skim_gfx9(tables: &Tables, bytes: &[u8], mut at: Skimmed) -> Skimmed {
         let walks = Walks::new(
             _mm256_andnot_si256(is_rare_misc, look_up(&tables.lengths, types)),
             _mm256_and_si256(deltas, _mm256_or_si256(is_misc, _mm256_set1_epi8(1))),
+            wanted::<GATHER>(&run, types),
         );
         for half in 0..2 {
             let (end, delta) = walks.from(half, start);
             if delta < u8::MAX {
                 at = Skimmed { position: block + 2 * end, delta: at.delta + u64::from(delta) };
+                if let Some(run) = run.as_mut().filter(|_| GATHER) {
+                    walks.gather::<1>(half, start, Skimmed { position: block, ..at }, run);
+                }
             } else {
-                at = portable::gfx9(tables, &bytes[..block + 32 + MARGIN - 1], at);
+                at = portable::gfx9(tables, &bytes[..block + 32 + MARGIN - 1], at, run.as_deref_mut());
             }
             if end < 16 {
                 return at;
@@ -122,38 +186,35 @@ fn skim_gfx9(tables: &Tables, bytes: &[u8], mut at: Skimmed) -> Skimmed {
             (block, start) = (block + 32, end - 16);
         }
     }
-    portable::gfx9(tables, bytes, at)
+    portable::gfx9(tables, bytes, at, run)
 }
 
-#[target_feature(enable = "avx2")]
-fn skim_rdna(tables: &Tables, bytes: &[u8], mut at: Skimmed) -> Skimmed {
+#[target_feature(enable = "avx2,popcnt")]
+fn skim_rdna<const GATHER: bool>(tables: &Tables, bytes: &[u8], mut at: Skimmed, mut run: Option<&mut Run>) -> Skimmed {
     let nibble = _mm256_set1_epi8(15);
     let (mut block, mut start) = (at.position / 2, at.position % 2);
-    // Rare tokens come in runs, and one look is cheaper than a block.
-    if bytes.get(block).is_some_and(|&byte| tables.lengths[usize::from(byte >> (4 * start) & 15)] == 0) {
-        return at;
-    }
     while let Some(chunk) = bytes.get(block..block + 16 + MARGIN) {
         let (these, next) = (_mm256_cvtepu8_epi16(load_128(chunk)), _mm256_cvtepu8_epi16(load_128(&chunk[1..])));
         let firsts = _mm256_and_si256(_mm256_or_si256(these, _mm256_slli_epi16::<4>(these)), nibble);
         let seconds =
             _mm256_and_si256(_mm256_or_si256(_mm256_srli_epi16::<4>(these), _mm256_slli_epi16::<8>(next)), nibble);
-        let row_of = look_up(&tables.row_of, firsts);
         let mut deltas = look_up(&tables.bases, firsts);
-        for (number, row) in tables.rows.iter().enumerate() {
-            let selected = _mm256_cmpeq_epi8(row_of, _mm256_set1_epi8(number as i8));
-            deltas = _mm256_add_epi8(deltas, _mm256_and_si256(selected, look_up(row, seconds)));
+        for (users, row) in &tables.rows {
+            deltas = _mm256_add_epi8(deltas, _mm256_and_si256(look_up(users, firsts), look_up(row, seconds)));
         }
         // 16 nibbles hold at most 8 deltas of at most 19, so nothing saturates.
-        let walks = Walks::new(look_up(&tables.lengths, firsts), deltas);
+        let walks = Walks::new(look_up(&tables.lengths, firsts), deltas, wanted::<GATHER>(&run, firsts));
         for half in 0..2 {
             let (end, delta) = walks.from(half, start);
             at = Skimmed { position: 2 * block + end, delta: at.delta + u64::from(delta) };
+            if let Some(run) = run.as_mut().filter(|_| GATHER) {
+                walks.gather::<0>(half, start, Skimmed { position: 2 * block, ..at }, run);
+            }
             if end < 16 {
                 return at;
             }
             (block, start) = (block + 8, end - 16);
         }
     }
-    portable::rdna(tables, bytes, at)
+    portable::rdna(tables, bytes, at, run)
 }

@@ -1,10 +1,15 @@
 //! The quick scan: passes over the frequent tokens, adding up their deltas, and stops at the next rare one.
 //!
+//! It can also note where the frequent tokens lie, which is how the decoder frames them.
+//!
 //! Rare are registers, events, wave starts and ends, and whatever else does more to the clock than add a small delta.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod portable;
+mod run;
+
+pub(crate) use run::{Entry, Run};
 
 use super::Kind;
 use super::set::Outline;
@@ -32,16 +37,18 @@ pub(super) struct Skimmed {
 pub(crate) struct Tables {
     /// The length in 16-bit words on gfx9, else in nibbles; 0 for a rare token.
     lengths: [u8; 16],
-    /// The delta is `bases[first nibble] + rows[row_of[first nibble]][second nibble]`. Not used on gfx9.
+    /// From gfx10 on, the delta by the first byte.
+    deltas: Vec<u8>,
+    /// The same for shuffles: a base by the first nibble, plus one row's entry for the second. Each row comes after a
+    /// mask of the first nibbles that use it.
     bases: [u8; 16],
-    row_of: [u8; 16],
-    rows: Vec<[u8; 16]>,
+    rows: [([u8; 16], [u8; 16]); 5],
 }
 
 impl Tables {
     pub(super) fn new(generation: Generation, outlines: &[Outline; 256]) -> Self {
         use Kind::*;
-        let mut tables = Self::default();
+        let mut tables = Self { deltas: outlines.iter().map(|outline| outline.delta).collect(), ..Self::default() };
         for first in 0..16 {
             let tokens: [Outline; 16] = std::array::from_fn(|second| outlines[second << 4 | first]);
             if generation == Generation::Gfx9 {
@@ -57,34 +64,40 @@ impl Tables {
             };
             if tokens.iter().all(frequent) {
                 let row = tokens.map(|token| token.delta - tokens[0].delta);
-                if !tables.rows.contains(&row) {
-                    tables.rows.push(row);
+                if row != [0; 16] {
+                    let Some(shared) = tables.rows.iter_mut().find(|(_, known)| *known == row || *known == [0; 16])
+                    else {
+                        continue;
+                    };
+                    (shared.0[first], shared.1) = (u8::MAX, row);
                 }
                 tables.lengths[first] = tokens[0].nibbles;
                 tables.bases[first] = tokens[0].delta;
-                tables.row_of[first] = tables.rows.iter().take_while(|&&known| known != row).count() as u8;
             }
         }
         tables
     }
 }
 
+/// Scans on from `start`. With a `run`, the wanted tokens are added to it; the caller sees to it that they fit.
 #[inline]
-pub(super) fn gfx9(method: Method, tables: &Tables, bytes: &[u8], position: usize) -> Skimmed {
-    let start = Skimmed { position, delta: 0 };
+pub(super) fn gfx9(method: Method, tables: &Tables, bytes: &[u8], start: Skimmed, run: Option<&mut Run>) -> Skimmed {
     match method {
         #[cfg(target_arch = "x86_64")]
-        Method::Fastest if let Some(avx2) = avx2::Avx2::detect() => avx2.gfx9(tables, bytes, start),
-        _ => portable::gfx9(tables, bytes, start),
+        Method::Fastest if let Some(avx2) = avx2::Avx2::detect() => avx2.gfx9(tables, bytes, start, run),
+        _ => portable::gfx9(tables, bytes, start, run),
     }
 }
 
+/// As [`gfx9`], for the later generations.
 #[inline]
-pub(super) fn rdna(method: Method, tables: &Tables, bytes: &[u8], position: usize) -> Skimmed {
-    let start = Skimmed { position, delta: 0 };
+pub(super) fn rdna(method: Method, tables: &Tables, bytes: &[u8], start: Skimmed, run: Option<&mut Run>) -> Skimmed {
+    // Rare tokens come in bursts, and one look is cheaper than a block.
+    let first = bytes.get(start.position / 2).map(|byte| byte >> (start.position % 2 * 4) & 15);
     match method {
+        _ if first.is_none_or(|first| tables.lengths[usize::from(first)] == 0) => start,
         #[cfg(target_arch = "x86_64")]
-        Method::Fastest if let Some(avx2) = avx2::Avx2::detect() => avx2.rdna(tables, bytes, start),
-        _ => portable::rdna(tables, bytes, start),
+        Method::Fastest if let Some(avx2) = avx2::Avx2::detect() => avx2.rdna(tables, bytes, start, run),
+        _ => portable::rdna(tables, bytes, start, run),
     }
 }
