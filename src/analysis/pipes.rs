@@ -232,7 +232,7 @@ impl SimdPipes {
                 }
                 Change::Arrive(_) => {}
                 Change::Status(from, to) => {
-                    self.sweep.pass_time(time, observer);
+                    self.sweep.pass_time(time, listing, observer);
                     self.sweep.waves[from as usize] = self.sweep.waves[from as usize].saturating_sub(1);
                     self.sweep.waves[to as usize] += 1;
                 }
@@ -277,7 +277,7 @@ impl Sweep {
         if self.owner.as_ref().is_none_or(|current| key(current) != key(&owner)) {
             // The time between two dispatches belongs to neither.
             if self.cause() != IdleCause::NoWave {
-                self.pass_time(time, observer);
+                self.pass_time(time, listing, observer);
             }
             self.close(listing, observer);
             self.now = self.now.max(time);
@@ -286,8 +286,11 @@ impl Sweep {
     }
 
     #[inline]
-    fn pass_time(&mut self, time: Cycles, observer: &mut impl Observer) {
+    fn pass_time(&mut self, time: Cycles, listing: &Listing, observer: &mut impl Observer) {
         if time > self.now {
+            if self.units[Pipe::Matrix as usize].run.is_some() {
+                self.end_run(Pipe::Matrix, listing, observer);
+            }
             if let Some(owner) = self.owner.as_ref().filter(|owner| owner.judged) {
                 let cause = self.cause();
                 self.gap.extend(cause, self.now..time, &mut idle_emitter(owner, observer));
@@ -314,6 +317,7 @@ impl Sweep {
             if !joins {
                 self.end_run(pipe, listing, observer);
             }
+            self.pass_time(start, listing, observer);
             if !self.start_matrix(start, cycles, listing.site_at(site as usize), observer) {
                 return;
             }
@@ -342,7 +346,6 @@ impl Sweep {
         site: Option<Site>,
         observer: &mut impl Observer,
     ) -> bool {
-        self.pass_time(start, observer);
         self.now += cycles;
         let (Some(owner), Some(site)) = (&mut self.owner, site) else { return false };
         self.gap.close(&mut idle_emitter(owner, observer));

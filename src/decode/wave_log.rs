@@ -66,8 +66,9 @@ impl WaveLog {
         self.records.get_mut(record.checked_sub(self.released)? as usize)
     }
 
+    #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.records.len() >= Self::FULL || self.states.len() >= 2 * Self::FULL
+        self.records.len() + self.states.len() / 4 >= Self::FULL
     }
 
     /// Whether no record has come since the last time this was asked.

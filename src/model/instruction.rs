@@ -124,15 +124,17 @@ impl Instruction {
     pub(crate) const NO_SITE: u32 = u32::MAX;
 
     /// A record that is held up from `start` to `issued`, and then takes `cycles`.
+    #[inline(always)]
     pub(crate) fn new(category: Category, start: Cycles, issued: Cycles, cycles: Cycles) -> Self {
         let stall = issued - start;
-        let duration = stall + cycles;
+        let duration = Cycles(stall.0 + cycles.0);
         Self { start, stall, duration, issued, category, matrix: false, exec_delay: 0, site: Self::NO_SITE }
     }
 
     /// `start + duration`.
+    #[inline]
     pub fn end(&self) -> Cycles {
-        self.start + self.duration
+        Cycles(self.start.0.wrapping_add(self.duration.0))
     }
 
     /// When a unit reported executing it. Only RDNA captures made with exec tokens tell.

@@ -117,6 +117,7 @@ pub struct StateSpan {
 
 impl StateSpan {
     /// Its length.
+    #[inline]
     pub fn cycles(&self) -> Cycles {
         self.end - self.start
     }

@@ -66,17 +66,7 @@ pub struct TrackDescriptor {
 }
 /// Nested message and enum types in `TrackDescriptor`.
 pub mod track_descriptor {
-    #[derive(
-        Clone,
-        Copy,
-        Debug,
-        PartialEq,
-        Eq,
-        Hash,
-        PartialOrd,
-        Ord,
-        ::prost::Enumeration
-    )]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
     #[repr(i32)]
     pub enum ChildOrdering {
         Unknown = 0,
@@ -139,17 +129,7 @@ pub struct TrackEvent {
 }
 /// Nested message and enum types in `TrackEvent`.
 pub mod track_event {
-    #[derive(
-        Clone,
-        Copy,
-        Debug,
-        PartialEq,
-        Eq,
-        Hash,
-        PartialOrd,
-        Ord,
-        ::prost::Enumeration
-    )]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, ::prost::Enumeration)]
     #[repr(i32)]
     pub enum Type {
         Unspecified = 0,

@@ -69,14 +69,14 @@ pub(super) fn length(word: u32) -> usize {
 
 #[inline(always)]
 pub(super) fn delta(word: u32) -> u64 {
-    let wide = MISC.bits(Field::Delta).of_short(word);
-    let narrow = STAMP.bits(Field::Delta).of_short(word);
+    let wide = MISC.bits(Field::Delta).short().of(word);
+    let narrow = STAMP.bits(Field::Delta).short().of(word);
     std::hint::select_unpredictable(word & 15 == 0, wide, narrow).into()
 }
 
 #[inline(always)]
 pub(super) fn is_misc(word: u32, kind: u64) -> bool {
-    const TYPE: super::Bits = MISC.bits(Field::Type);
+    const TYPE: super::layout::Bits = MISC.bits(Field::Type);
     u64::from(word) & (TYPE.mask() << TYPE.low | 15) == kind << TYPE.low
 }
 
@@ -174,14 +174,16 @@ impl<'a> Reader<'a> {
     pub fn fill(&mut self, method: scan::Method, run: &mut Run) {
         run.restart(self.at, self.clock);
         self.scan(method, self.at + Run::POSITIONS, Some(run));
+        run.load_words(|at| short_word_at(self.bytes, 2 * at));
     }
 
     #[inline(always)]
     pub fn briefs(&self, run: &Run) -> impl Iterator<Item = Brief> {
-        let (bytes, start, clock) = (self.bytes, run.start, run.clock);
-        run.entries().iter().map(move |entry| {
-            let (nibble, time) = (2 * (start + entry.position()), Cycles(clock + TICK * entry.delta()));
-            Brief { time, nibble, word: short_word_at(bytes, nibble) }
+        let (start, clock) = (run.start, run.clock);
+        run.tokens().map(move |(entry, word)| Brief {
+            time: Cycles(clock + TICK * entry.delta()),
+            nibble: 2 * (start + entry.position()),
+            word,
         })
     }
 

@@ -66,10 +66,27 @@ impl Bits {
         (word >> self.low) as u64 & self.mask()
     }
 
-    /// As [`Self::of`], for a range within a token's first 32 bits.
+    /// For a range within a token's first 32 bits.
+    pub const fn short(self) -> ShortBits {
+        ShortBits { low: self.low as u32, mask: self.mask() as u32 }
+    }
+}
+
+/// [`Bits`] with the mask worked out, for the frequent tokens.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ShortBits {
+    low: u32,
+    mask: u32,
+}
+
+impl ShortBits {
     #[inline(always)]
-    pub const fn of_short(self, word: u32) -> u32 {
-        word >> self.low & self.mask() as u32
+    pub const fn of(self, word: u32) -> u32 {
+        word >> self.low & self.mask
+    }
+
+    pub const fn is_present(self) -> bool {
+        self.mask != 0
     }
 }
 

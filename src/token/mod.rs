@@ -12,7 +12,7 @@ pub(crate) mod scan;
 mod set;
 
 pub use assemble::Assembler;
-pub(crate) use layout::Bits;
+pub(crate) use layout::ShortBits;
 pub use layout::{Field, Kind};
 pub(crate) use reader::Brief;
 pub use reader::{Token, Tokens};

@@ -233,6 +233,7 @@ impl<'a> Reader<'a> {
             }
             run.push(Skimmed { position, delta });
         }
+        run.load_words(|nibble| short_word_at(self.bytes, nibble));
         if self.set.generation <= Generation::Gfx11 {
             self.advance_ready_tokens(run);
         }
@@ -241,19 +242,17 @@ impl<'a> Reader<'a> {
 
     /// On gfx10 and gfx11, WAVE_READY is sent one cycle late.
     fn advance_ready_tokens(&self, run: &mut Run) {
-        let (start, earliest) = (run.start, u64::from(run.clock == u64::MAX));
-        let entries = run.entries_mut();
+        let earliest = u64::from(run.clock == u64::MAX);
+        let (entries, words) = run.tokens_mut();
         for index in 0..entries.len() {
-            let entry = entries[index];
-            if self.kind(short_word_at(self.bytes, start + entry.position())) == Kind::WaveReady
-                && entry.delta() > earliest
-            {
+            let (entry, word) = (entries[index], words[index]);
+            if self.kind(word) == Kind::WaveReady && entry.delta() > earliest {
                 let mut to = index;
                 while to > 0 && entries[to - 1].delta() >= entry.delta() {
-                    entries[to] = entries[to - 1];
+                    (entries[to], words[to]) = (entries[to - 1], words[to - 1]);
                     to -= 1;
                 }
-                entries[to] = entry.one_earlier();
+                (entries[to], words[to]) = (entry.one_earlier(), word);
             }
         }
     }
@@ -265,10 +264,11 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     pub fn briefs(&self, run: &Run) -> impl Iterator<Item = Brief> {
-        let (bytes, start, clock) = (self.bytes, run.start, run.clock);
-        run.entries().iter().map(move |entry| {
-            let nibble = start + entry.position();
-            Brief { time: Cycles(clock.wrapping_add(entry.delta())), nibble, word: short_word_at(bytes, nibble) }
+        let (start, clock) = (run.start, run.clock);
+        run.tokens().map(move |(entry, word)| Brief {
+            time: Cycles(clock.wrapping_add(entry.delta())),
+            nibble: start + entry.position(),
+            word,
         })
     }
 

@@ -83,8 +83,8 @@ pub(crate) struct Brief {
 /// At least 28 of the stream's bits from `nibble` on.
 #[inline(always)]
 pub(super) fn short_word_at(bytes: &[u8], nibble: usize) -> u32 {
-    match bytes.get(nibble / 2..nibble / 2 + 4) {
-        Some(&[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]) >> (nibble % 2 * 4),
+    match bytes.get(nibble / 2..nibble / 2 + 4).and_then(<[u8]>::as_array) {
+        Some(&word) => u32::from_le_bytes(word) >> (nibble % 2 * 4),
         _ => word_at(bytes, nibble) as u32,
     }
 }

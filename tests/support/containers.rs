@@ -48,13 +48,23 @@ impl Profile {
         add(&mut file, 5, 0, record(88, &[(24, &word(1)), (28, &word(56)), (72, &ticks)]));
         let counter = record(28, &[(0, &word(28)), (4, &word(24)), (8, &word(4)), (20, &[1]), (24, b"Busy")]);
         let values = [0f64, 75.0].map(f64::to_le_bytes).concat();
-        add(&mut file, 128, 0, [record(44, &[(16, &word(44)), (24, &word(2)), (32, &word(1))]), ticks, counter, values].concat());
+        add(
+            &mut file,
+            128,
+            0,
+            [record(44, &[(16, &word(44)), (24, &word(2)), (32, &word(1))]), ticks, counter, values].concat(),
+        );
         if let Some((elf, base)) = &self.code {
             add(&mut file, 9, 0, [record(36, &[(28, &word(1)), (32, &word(elf.len()))]), elf.clone()].concat());
             add(&mut file, 10, 0, record(72, &[(24, &word(40)), (28, &word(1)), (40, &base.to_le_bytes())]));
         }
         for (index, (se, stream)) in self.streams.iter().enumerate() {
-            add(&mut file, 1, index, record(32, &[(16, &word(*se)), (20, &word(self.sqtt_version)), (28, &word(self.traced_cu))]));
+            add(
+                &mut file,
+                1,
+                index,
+                record(32, &[(16, &word(*se)), (20, &word(self.sqtt_version)), (28, &word(self.traced_cu))]),
+            );
             let header = record(24, &[(16, &word(file.len() + 24)), (20, &word(stream.len()))]);
             add(&mut file, 2, index, [header, stream.clone()].concat());
         }
@@ -66,7 +76,8 @@ impl Profile {
         let (mut file, mut index) = (vec![0; 32], Vec::new());
         let mut add = |name: &str, header: Vec<u8>, data: &[u8]| {
             let packed = compress_to_vec(data, CompressionLevel::Fastest);
-            let places = [file.len(), header.len(), file.len() + header.len(), packed.len(), data.len()].map(long).concat();
+            let places =
+                [file.len(), header.len(), file.len() + header.len(), packed.len(), data.len()].map(long).concat();
             index.extend(record(64, &[(0, name.as_bytes()), (16, &[1]), (20, &word(3)), (24, &places)]));
             file.extend([header, packed].concat());
         };
@@ -80,7 +91,11 @@ impl Profile {
             add("COLoadEvent", word(2).into(), &record(40, &[(8, &base.to_le_bytes()), (16, &long(99))]).repeat(2));
         }
         for (se, stream) in &self.streams {
-            add("SqttData", record(40, &[(4, &word(*se)), (8, &word(self.sqtt_version)), (20, &word(self.traced_cu))]), stream);
+            add(
+                "SqttData",
+                record(40, &[(4, &word(*se)), (8, &word(self.sqtt_version)), (20, &word(self.traced_cu))]),
+                stream,
+            );
         }
         let header = record(32, &[(0, b"AMD_RDF "), (8, &word(3)), (16, &long(file.len())), (24, &long(index.len()))]);
         file[..32].copy_from_slice(&header);
@@ -121,7 +136,39 @@ impl Profile {
 
     pub fn mesa(&self) -> Vec<u8> {
         let mut entries = vec![0; 4096];
-        let buffer = self.regions(self.capacity(), |se, _, length| entries[12 * se..][..4].copy_from_slice(&word(length / 32)));
+        let buffer =
+            self.regions(self.capacity(), |se, _, length| entries[12 * se..][..4].copy_from_slice(&word(length / 32)));
         [entries, buffer].concat()
     }
+}
+
+/// Checks that every container gives the dump of the streams alone.
+pub fn expect_same_dumps(profile: &Profile, gfx11: bool) {
+    let folder = super::Folder::new();
+    let dump = |arguments: &str| {
+        folder
+            .run(&format!("dump --no-code {arguments}"))
+            .ok()
+            .out
+            .lines()
+            .skip(1)
+            .filter(|row| !row.starts_with("marker"))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    profile.streams.iter().for_each(|(se, stream)| _ = folder.write(&format!("alone/k_se{se}.att"), stream));
+    let (expected, mask, capacity) = (dump("alone"), profile.se_mask(), profile.capacity());
+    assert!(expected.contains("\ninst\t"));
+    folder.write("classic.rgp", profile.classic()).write("rdf.rgp", profile.rdf()).write("mesa.bin", profile.mesa());
+    let mut ways = vec!["classic.rgp".into(), "rdf.rgp".into(), format!("mesa.bin --raw mesa --se-bytes {capacity}")];
+    ways.push(format!("mesa.bin --raw mesa --se-count {} --se-mask {mask}", mask.ilog2() + 2));
+    for disabled in [4096, 0] {
+        let (buffer, control) = profile.aqlprofile(disabled, gfx11.then_some(0x7F00_1FFF_F000));
+        folder.write(&format!("rocm{disabled}.bin"), buffer).write(&format!("control{disabled}.bin"), control);
+        ways.push(format!(
+            "rocm{disabled}.bin --raw aqlprofile --se-mask {mask:#x} --se-bytes {capacity} --disabled-se-bytes {disabled} \
+             --control control{disabled}.bin --buffer-address 0x7f001ffff000"
+        ));
+    }
+    ways.iter().for_each(|way| assert!(dump(way) == expected, "{way}"));
 }

@@ -45,7 +45,10 @@ impl Script {
     }
 
     pub fn api_marker(&mut self, time: u64, words: &[u64]) {
-        words.iter().zip([USERDATA_2, USERDATA_3].into_iter().cycle()).for_each(|(&word, address)| self.userdata(time, address, &[word]));
+        words
+            .iter()
+            .zip([USERDATA_2, USERDATA_3].into_iter().cycle())
+            .for_each(|(&word, address)| self.userdata(time, address, &[word]));
     }
 
     pub fn announce_rocm(&mut self, time: u64) {
@@ -80,7 +83,15 @@ impl Script {
     /// 256 work-items a group, 40 VGPRs and 4096 bytes of LDS.
     pub fn dispatch(&mut self, time: u64, pipe: u64, entry: u64) {
         let (vgprs, lds) = if self.generation == Mi400 { (2, 4) } else { (4, 8) };
-        for (address, value) in [(7, 256), (8, 1), (9, 1), (0xC, entry >> 8 & 0xFFFF_FFFF), (0xD, entry >> 40), (0x12, vgprs | 3 << 6), (0x13, lds << 15)] {
+        for (address, value) in [
+            (7, 256),
+            (8, 1),
+            (9, 1),
+            (0xC, entry >> 8 & 0xFFFF_FFFF),
+            (0xD, entry >> 40),
+            (0x12, vgprs | 3 << 6),
+            (0x13, lds << 15),
+        ] {
             let (kind, bank) = if self.generation == Gfx9 { (Kind::RegCs, (Me, 1)) } else { (Kind::Reg, (Compute, 1)) };
             self.at(time, kind, &[bank, (Pipe, pipe), (Address, address), (Value, value)]);
         }
@@ -144,13 +155,12 @@ impl Script {
     pub fn assemble(mut self, se: u8) -> Vec<u8> {
         let mut stream = Assembler::new(self.generation, se, TRACED_CU, &self.header);
         if self.generation == Gfx9 {
-            // As real streams begin. The first stamp takes one tick off the clock, so this leaves it at 0.
-            stream.token(Kind::Misc, &[(Type, 1), (Delta, 1)]).token(Kind::Stamp, &[(Value, 0x4000_0000 + u64::from(se))]);
+            // As real streams begin.
+            stream.token(Kind::Misc, &[(Type, 1)]).token(Kind::Stamp, &[(Value, 0x4000_0000 + u64::from(se))]);
         }
-        let lag = stream.clock();
         self.tokens.sort_by_key(|&(time, ..)| time);
         for (time, kind, fields) in &self.tokens {
-            stream.at(time + lag, *kind, fields);
+            stream.at(*time, *kind, fields);
         }
         stream.finish()
     }

@@ -4,6 +4,7 @@
 pub mod containers;
 pub mod emit;
 pub mod random;
+pub mod shared;
 pub mod simulate;
 pub mod trace;
 
@@ -42,7 +43,8 @@ pub struct Ran {
 impl Ran {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
-        let (out, err) = (String::from_utf8_lossy(&output.stdout).into(), String::from_utf8_lossy(&output.stderr).into());
+        let (out, err) =
+            (String::from_utf8_lossy(&output.stdout).into(), String::from_utf8_lossy(&output.stderr).into());
         Self { status: output.status.code().unwrap_or(-1), bytes: output.stdout, out, err }
     }
 
@@ -66,7 +68,10 @@ impl Ran {
 
     /// The rows of a dump that are of one kind, without that column.
     pub fn rows(&self, kind: &str) -> Vec<Vec<&str>> {
-        self.out.lines().filter_map(|line| Some(line.strip_prefix(kind)?.strip_prefix('\t')?.split('\t').collect())).collect()
+        self.out
+            .lines()
+            .filter_map(|line| Some(line.strip_prefix(kind)?.strip_prefix('\t')?.split('\t').collect()))
+            .collect()
     }
 }
 
@@ -104,12 +109,24 @@ impl Folder {
     pub fn script(&self, name: &str, body: &str) -> PathBuf {
         // Written by another process, or a fork in a parallel test could hold it open and make it unrunnable.
         self.write("script.txt", format!("#!/bin/sh\n{body}\n"));
-        assert!(std::process::Command::new("install").args(["-m755", "script.txt", name]).current_dir(self.path("")).status().unwrap().success());
+        assert!(
+            std::process::Command::new("install")
+                .args(["-m755", "script.txt", name])
+                .current_dir(self.path(""))
+                .status()
+                .unwrap()
+                .success()
+        );
         self.path(name)
     }
 
     pub fn names(&self, subfolder: &str) -> Vec<String> {
-        let mut names: Vec<_> = self.path(subfolder).read_dir().unwrap().map(|file| file.unwrap().file_name().display().to_string()).collect();
+        let mut names: Vec<_> = self
+            .path(subfolder)
+            .read_dir()
+            .unwrap()
+            .map(|file| file.unwrap().file_name().display().to_string())
+            .collect();
         names.sort();
         names
     }
@@ -117,7 +134,11 @@ impl Folder {
     /// The program, with no disassembler and no OpenTelemetry settings from outside.
     pub fn process(&self, arguments: &str) -> std::process::Command {
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_sqtt2perfetto"));
-        command.current_dir(self.path("")).env_clear().env("LLVM_OBJDUMP", "none").env("PATH", std::env::var_os("PATH").unwrap());
+        command
+            .current_dir(self.path(""))
+            .env_clear()
+            .env("LLVM_OBJDUMP", "none")
+            .env("PATH", std::env::var_os("PATH").unwrap());
         command.args(arguments.split_whitespace().map(|argument| argument.replace("SAMPLE", &sample())));
         command
     }

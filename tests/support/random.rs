@@ -24,7 +24,13 @@ struct Generator {
 }
 
 pub fn rare_paths(generation: Generation, seed: u64, steps: usize) -> Vec<u8> {
-    let mut stream = Generator { script: Script::new(generation), random: Random(seed), time: 8, running: BTreeSet::new(), loaded: [1, 2] };
+    let mut stream = Generator {
+        script: Script::new(generation),
+        random: Random(seed),
+        time: 8,
+        running: BTreeSet::new(),
+        loaded: [1, 2],
+    };
     stream.script.announce_rocm(0);
     (1..).zip(BASES).for_each(|(id, base)| stream.script.load(0, id, base, 0x8000, false));
     (0..4).for_each(|pipe| stream.dispatch(pipe));
@@ -51,17 +57,27 @@ impl Generator {
     }
 
     fn any_place(&mut self) -> Place {
-        place(self.random.pick(&[TRACED_CU, TRACED_CU, 0, 2]), self.random.pick(&[0, 0, 0, 1, 3]), self.random.below(4) as u8)
+        place(
+            self.random.pick(&[TRACED_CU, TRACED_CU, 0, 2]),
+            self.random.pick(&[0, 0, 0, 1, 3]),
+            self.random.below(4) as u8,
+        )
     }
 
     fn dispatch(&mut self, pipe: u64) {
-        let (time, entry) = (self.later(), self.random.pick(&[BASES[0], BASES[1], 0x5000_0000]) + 0x100 * self.random.below(16));
+        let (time, entry) =
+            (self.later(), self.random.pick(&[BASES[0], BASES[1], 0x5000_0000]) + 0x100 * self.random.below(16));
         self.script.dispatch(time, pipe, entry);
     }
 
     fn step(&mut self) {
         let (time, place, pipe) = (self.later(), self.any_place(), self.random.below(4));
-        let traced: Vec<_> = self.running.iter().copied().filter(|place| place.cu == TRACED_CU && (self.gfx9() || place.simd == 0)).collect();
+        let traced: Vec<_> = self
+            .running
+            .iter()
+            .copied()
+            .filter(|place| place.cu == TRACED_CU && (self.gfx9() || place.simd == 0))
+            .collect();
         match self.random.below(100) {
             0..6 if self.running.insert(place) => self.script.wave_start(time, place, &[(Pipe, pipe)]),
             6..9 if self.running.remove(&place) => {
@@ -80,7 +96,11 @@ impl Generator {
             12 | 13 => self.script.shader_data(time, place, self.random.below(1 << 32)),
             14 => self.script.realtime(time, 5000 + time / 20),
             15 if self.gfx9() => {
-                self.script.at(time + 64, Kind::Perf, &[(Cu, place.cu.into()), (Bank, pipe % 2), (Count0, 1 + pipe), (Count3, 8191)]);
+                self.script.at(
+                    time + 64,
+                    Kind::Perf,
+                    &[(Cu, place.cu.into()), (Bank, pipe % 2), (Count0, 1 + pipe), (Count3, 8191)],
+                );
                 self.time += 64;
             }
             16 if pipe == 0 => self.switch_context(&traced),

@@ -68,7 +68,13 @@ impl Simulation {
         let (mut path, mut index, mut passes, mut return_to) = (Vec::new(), 0, HashMap::new(), 0);
         loop {
             let (address, text) = code[index];
-            let branch_target = || address + 4 + (4 * i64::from(text.rsplit(' ').next().unwrap().parse::<u16>().unwrap() as i16) + (1 << 20)) as u64 - (1 << 20);
+            let branch_target = || {
+                address
+                    + 4
+                    + (4 * i64::from(text.rsplit(' ').next().unwrap().parse::<u16>().unwrap() as i16) + (1 << 20))
+                        as u64
+                    - (1 << 20)
+            };
             let target = match text.split(' ').next().unwrap() {
                 "s_branch" => Some(branch_target()),
                 "s_cbranch_scc1" => {
@@ -101,7 +107,9 @@ impl Simulation {
         let end = self.add_dispatch(&mut script, se, self.start);
         if self.realtime {
             // 100 MHz against a shader clock of 2 GHz.
-            [20, end.next_multiple_of(20) + 4000].into_iter().for_each(|time| script.realtime(time, 1_000_000 + (time + 9000 - self.start) / 20));
+            [20, end.next_multiple_of(20) + 4000]
+                .into_iter()
+                .for_each(|time| script.realtime(time, 1_000_000 + (time + 9000 - self.start) / 20));
         }
         script.assemble(se)
     }
@@ -153,14 +161,24 @@ fn run_workgroups(script: &mut Script, path: &[Step], cu: u8, groups: u8, start:
         let (place, time) = (place(cu, simd, slot), start + TICK * u64::from(4 * slot + simd));
         let group = [(Field::Grouped, 1), (Field::Group, slot.into())];
         script.wave_start(time, place, if gfx9 { &group } else { &[] });
-        waves.push(Wave { place, next: 0, ready_at: time + 32, stalled: false, outstanding: Default::default(), barriers: 0, waited_at: 0, m0: 0 });
+        waves.push(Wave {
+            place,
+            next: 0,
+            ready_at: time + 32,
+            stalled: false,
+            outstanding: Default::default(),
+            barriers: 0,
+            waited_at: 0,
+            m0: 0,
+        });
     }
     let (mut time, mut matrix_free, mut untraced) = (start, [0; 4], Script::new(script.generation));
     while waves.iter().any(|wave| wave.next < path.len()) {
         time += TICK;
         for index in 0..waves.len() {
             let place = waves[index].place;
-            let released = waves.iter().all(|other| other.place.slot != place.slot || other.barriers >= waves[index].barriers);
+            let released =
+                waves.iter().all(|other| other.place.slot != place.slot || other.barriers >= waves[index].barriers);
             let wave = &mut waves[index];
             let Some(step) = path.get(wave.next).filter(|_| wave.ready_at <= time) else { continue };
             let traced = cu == TRACED_CU && (gfx9 || place.simd == 0);
@@ -180,7 +198,15 @@ fn run_workgroups(script: &mut Script, path: &[Step], cu: u8, groups: u8, start:
 
 impl Wave {
     /// Returns whether the instruction is done.
-    fn execute(&mut self, script: &mut Script, step: &Step, time: u64, released: bool, matrix_free: &mut u64, random: &mut Random) -> bool {
+    fn execute(
+        &mut self,
+        script: &mut Script,
+        step: &Step,
+        time: u64,
+        released: bool,
+        matrix_free: &mut u64,
+        random: &mut Random,
+    ) -> bool {
         let (text, place, generation) = (step.text.as_str(), self.place, script.generation);
         let has = |parts: &[&str]| parts.iter().any(|part| text.split(' ').next().unwrap().contains(part));
         let ops = match () {
@@ -208,7 +234,9 @@ impl Wave {
             () if has(&["s_swap", "s_setpc", "s_set_pc"]) => [7, 5],
             () if has(&["branch"]) && step.target.is_some() => [12, 3],
             () if has(&["branch"]) => [13, 4],
-            () if has(&["global_"]) => self.start_access(0, time + 400 + random.below(400), [14, if generation == Gfx10 { 35 } else { 33 }]),
+            () if has(&["global_"]) => {
+                self.start_access(0, time + 400 + random.below(400), [14, if generation == Gfx10 { 35 } else { 33 }])
+            }
             () if text.starts_with("ds_") => self.start_access(1, time + 56 + random.below(24), [6, 41]),
             () if has(&["s_load"]) => self.start_access(1, time + 200, [0, 1]),
             () if text.starts_with("v_") => [5, 10],
@@ -237,7 +265,11 @@ impl Wave {
     fn wait_is_over(&mut self, text: &str, time: u64) -> bool {
         let limit = |names: &[&str]| {
             let after = names.iter().find_map(|name| Some(text.split_once(name)?.1))?;
-            usize::from_str_radix(after.trim_start_matches("0x").split(')').next()?, if after.starts_with("0x") { 16 } else { 10 }).ok()
+            usize::from_str_radix(
+                after.trim_start_matches("0x").split(')').next()?,
+                if after.starts_with("0x") { 16 } else { 10 },
+            )
+            .ok()
         };
         let limits = [limit(&["vmcnt(", "loadcnt "]), limit(&["lgkmcnt(", "dscnt ", "kmcnt "])];
         self.outstanding.iter_mut().for_each(|queue| queue.retain(|&done| done > time));

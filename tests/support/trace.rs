@@ -84,25 +84,41 @@ impl Trace {
             ("argument", data.debug_annotation_names),
             ("value", data.debug_annotation_string_values),
         ];
-        let texts = tables.into_iter().flat_map(|(table, entries)| entries.into_iter().map(move |entry| ((table, entry.iid()), entry.text().to_owned())));
-        let sources = data.source_locations.iter().map(|source| (("source", source.iid()), format!("{}:{}", source.file_name(), source.line_number())));
+        let texts = tables.into_iter().flat_map(|(table, entries)| {
+            entries.into_iter().map(move |entry| ((table, entry.iid()), entry.text().to_owned()))
+        });
+        let sources = data
+            .source_locations
+            .iter()
+            .map(|source| (("source", source.iid()), format!("{}:{}", source.file_name(), source.line_number())));
         for (key, text) in texts.chain(sources) {
-            assert!(self.texts.insert(key, text.clone()).is_none_or(|earlier| earlier == text), "an id has two meanings");
+            assert!(
+                self.texts.insert(key, text.clone()).is_none_or(|earlier| earlier == text),
+                "an id has two meanings"
+            );
         }
     }
 
     fn event(&mut self, event: &proto::TrackEvent) {
         let (time, track) = (self.clock, self.tracks[&event.track_uuid()].name().to_owned());
         let (latest, open) = self.stacks.entry(event.track_uuid()).or_default();
-        assert!(std::mem::replace(latest, time) <= time, "time runs backwards on {track}");
+        // Perfetto sorts by time, but nests in the order of the file where times are equal.
+        assert!(std::mem::replace(latest, time) <= time || (event.r#type() == Type::Instant && open.is_empty()), "time runs backwards on {track}");
         let index = match event.r#type() {
             Type::Counter => {
-                return self.counters.entry(track).or_default().push((time, event.double_counter_value() + event.counter_value() as f64));
+                return self
+                    .counters
+                    .entry(track)
+                    .or_default()
+                    .push((time, event.double_counter_value() + event.counter_value() as f64));
             }
             Type::SliceEnd => open.pop().expect("an end without a begin"),
             kind => {
                 let name = event.name.clone().unwrap_or_else(|| self.texts[&("name", event.name_iid())].clone());
-                let (category, parent) = (self.texts[&("category", event.category_iids[0])].clone(), open.last().map(|&parent| self.slices[parent].category.clone()));
+                let (category, parent) = (
+                    self.texts[&("category", event.category_iids[0])].clone(),
+                    open.last().map(|&parent| self.slices[parent].category.clone()),
+                );
                 open.extend((kind == Type::SliceBegin).then_some(self.slices.len()));
                 self.slices.push(Slice { category, name, track, start: time, parent, ..Slice::default() });
                 self.slices.len() - 1
@@ -113,11 +129,25 @@ impl Trace {
         slice.args.extend(event.source_location_iid.map(|iid| ("source".into(), self.texts[&("source", iid)].clone())));
         for argument in &event.debug_annotations {
             let name = argument.name.clone().unwrap_or_else(|| self.texts[&("argument", argument.name_iid())].clone());
-            let number = argument.uint_value.or(argument.pointer_value).or(argument.bool_value.map(u64::from)).map(|number| number.to_string());
-            let text = number.or(argument.string_value.clone()).unwrap_or_else(|| self.texts[&("value", argument.string_value_iid())].clone());
+            let number = argument
+                .uint_value
+                .or(argument.pointer_value)
+                .or(argument.bool_value.map(u64::from))
+                .map(|number| number.to_string());
+            let text = number
+                .or(argument.string_value.clone())
+                .unwrap_or_else(|| self.texts[&("value", argument.string_value_iid())].clone());
             slice.args.insert(name, text);
         }
-        event.flow_ids.iter().for_each(|&id| assert!(self.open_flows.insert(id, index).is_none(), "a flow id is used twice"));
-        self.flows.extend(event.terminating_flow_ids.iter().map(|id| (self.open_flows.remove(id).expect("a flow has no start"), index)));
+        event
+            .flow_ids
+            .iter()
+            .for_each(|&id| assert!(self.open_flows.insert(id, index).is_none(), "a flow id is used twice"));
+        self.flows.extend(
+            event
+                .terminating_flow_ids
+                .iter()
+                .map(|id| (self.open_flows.remove(id).expect("a flow has no start"), index)),
+        );
     }
 }

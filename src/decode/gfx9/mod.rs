@@ -109,8 +109,8 @@ impl State {
 
     #[inline(always)]
     fn issue(&mut self, engine: &mut Engine, brief: &Brief) {
-        let simd = ISSUE.bits(Field::Simd).of_short(brief.word);
-        let mut codes = ISSUE.bits(Field::Codes).of_short(brief.word);
+        let simd = ISSUE.bits(Field::Simd).short().of(brief.word);
+        let mut codes = ISSUE.bits(Field::Codes).short().of(brief.word);
         while codes != 0 {
             let slot = codes.trailing_zeros() / 2;
             if let Some(wave) = &mut self.waves[wave_index(simd, slot)] {
@@ -123,7 +123,7 @@ impl State {
     /// Returns whether the slot has a wave.
     #[inline(always)]
     fn inst(&mut self, brief: &Brief) -> bool {
-        let field = |field| INST.bits(field).of_short(brief.word);
+        let field = |field| INST.bits(field).short().of(brief.word);
         let Some(wave) = &mut self.waves[wave_index(field(Field::Simd), field(Field::Slot))] else { return false };
         wave.inst(field(Field::Op), brief.time, &mut self.phase);
         true

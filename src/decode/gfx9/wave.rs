@@ -3,14 +3,53 @@
 //! An ISSUE code opens a record, and a later INST token closes it and tells its kind. Messages leave no record, except
 //! the last one, which is `s_endpgm`.
 
+use std::collections::VecDeque;
+use std::hint::select_unpredictable;
+
 use super::ops::{self, OPS};
 use crate::decode::engine::Engine;
 use crate::decode::wave_log::WaveLog;
 use crate::model::{Address, Category, Cycles, Instruction, Occupant, State, StateSpan};
 
 const TICK: Cycles = Cycles(crate::token::gfx9::TICK);
-/// Real waves have one unused stall mark at most.
-const MOST_MARKS: usize = 32;
+
+/// When stalls began that no record has claimed yet. Real waves have one at most.
+struct Marks {
+    /// [`Cycles::MAX`] if there is none.
+    oldest: Cycles,
+    later: VecDeque<Cycles>,
+}
+
+impl Marks {
+    const MOST: usize = 32;
+
+    #[inline(always)]
+    fn push(&mut self, time: Cycles) {
+        if self.oldest == Cycles::MAX {
+            self.oldest = time;
+        } else if self.later.len() < Self::MOST {
+            self.later.push_back(time);
+        }
+    }
+
+    /// Uses up those before `time`, and gives the last of them. If there was none, the result is not before `time`.
+    #[inline(always)]
+    fn claim_before(&mut self, time: Cycles) -> Cycles {
+        let mut claimed = self.oldest;
+        self.oldest = select_unpredictable(claimed < time, Cycles::MAX, claimed);
+        while !self.later.is_empty()
+            && self.oldest == Cycles::MAX
+            && let Some(next) = self.later.pop_front()
+        {
+            *if next < time { &mut claimed } else { &mut self.oldest } = next;
+        }
+        claimed
+    }
+
+    fn newest(&self) -> Cycles {
+        self.later.back().copied().unwrap_or(self.oldest)
+    }
+}
 
 /// Outside `Running`, a handler has the slot and its instructions leave no records.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,14 +66,15 @@ pub(super) struct TracedWave {
     /// How many records await their INST token, and the index of the oldest.
     open: usize,
     oldest_open: usize,
-    /// When stalls began that no record has claimed yet.
-    marks: Vec<Cycles>,
+    marks: Marks,
     last_message: Cycles,
     /// By op: one more than the number of the latest record that a replay could stretch, or 0.
     replayable: [u64; 32],
     state: State,
     /// The time up to which states have been given out.
     cursor: Cycles,
+    /// The time up to which the current state is known to last.
+    reached: Cycles,
 }
 
 /// Cuts a record off at `time`, but leaves it one tick.
@@ -53,11 +93,12 @@ impl TracedWave {
             mode: Mode::Running,
             open: 0,
             oldest_open: 0,
-            marks: Vec::new(),
+            marks: Marks { oldest: Cycles::MAX, later: VecDeque::new() },
             last_message: Cycles(0),
             replayable: [0; 32],
             state: State::Idle,
             cursor: time,
+            reached: time,
         })
     }
 
@@ -73,17 +114,12 @@ impl TracedWave {
         }
         match code {
             2 => {
-                if self.open == 0 {
-                    self.oldest_open = self.log.records.len();
-                }
+                self.oldest_open = select_unpredictable(self.open == 0, self.log.records.len(), self.oldest_open);
                 self.open += 1;
                 self.log.records.push(Instruction::new(Category::None, time, time, Cycles(0)));
                 self.enter(State::Exec, time);
             }
             1 => {
-                if self.marks.len() == MOST_MARKS {
-                    self.marks.remove(0);
-                }
                 self.marks.push(time);
                 self.enter(State::Stall, time);
             }
@@ -106,9 +142,10 @@ impl TracedWave {
         let mut record = Instruction::new(Category::Immed, start, time, TICK);
         record.stall = record.duration;
         self.log.records.push(record);
-        self.enter(State::Exec, start);
+        self.reached = self.reached.max(start);
+        self.fill();
         self.add_state(State::Wait, record.duration);
-        self.cursor = time + TICK;
+        (self.state, self.cursor, self.reached) = (State::Exec, time + TICK, time + TICK);
     }
 
     #[inline(always)]
@@ -136,28 +173,20 @@ impl TracedWave {
         }
 
         let turn = phase.wrapping_add(self.log.wave.occupant.place.simd.into()) % 4;
-        let expected = issued + Cycles(u64::from(turn + u32::from(lead)) & !3);
-        let cycles = TICK + (time - expected);
+        let expected = Cycles(issued.0 + (u64::from(turn + u32::from(lead)) & !3));
+        let cycles = TICK.0 + (time - expected).0;
         let record = &mut records[index];
-        (record.category, record.matrix, record.duration) = (category, op == ops::MATRIX, cycles);
-        if self.marks.first().is_some_and(|&mark| mark < issued) {
-            let used = self.marks.iter().take_while(|&&mark| mark < issued).count();
-            record.start = self.marks[used - 1].max(previous_end);
-            record.stall = issued - record.start;
-            record.duration = (issued + cycles - record.start).max(TICK);
-            if used == self.marks.len() {
-                self.marks.clear();
-            } else {
-                self.marks.drain(..used);
-            }
-        }
+        let mark = self.marks.claim_before(issued);
+        let start = select_unpredictable(mark < issued, mark.max(previous_end), issued);
+        (record.category, record.matrix, record.start) = (category, op == ops::MATRIX, start);
+        (record.stall, record.duration) = (issued - start, (Cycles(issued.0 + cycles) - start).max(TICK));
 
         let number = self.log.released + index as u64;
         self.replayable[op as usize % OPS.len()] = number + 1;
-        match op {
-            ops::WRITE_PC => self.log.expect_anchor(number + 1),
-            ops::TRAP => self.mode = Mode::Returning,
-            _ => {}
+        if op == ops::WRITE_PC {
+            self.log.expect_anchor(number + 1);
+        } else if op == ops::TRAP {
+            self.mode = Mode::Returning;
         }
         self.find_oldest_open(index + 1);
     }
@@ -227,18 +256,26 @@ impl TracedWave {
         }
     }
 
-    /// Gives the cycles up to `time` to the current state, and changes to `next`.
     #[inline(always)]
     fn enter(&mut self, next: State, time: Cycles) {
-        if time > self.cursor {
-            let cycles = time - self.cursor;
+        self.reached = self.reached.max(time);
+        if next != self.state {
+            self.fill();
+            self.state = next;
+        }
+    }
+
+    /// Gives the cycles that have passed to the current state.
+    #[inline(always)]
+    fn fill(&mut self) {
+        if self.reached > self.cursor {
+            let cycles = self.reached - self.cursor;
             match self.log.states.last_mut() {
                 Some(last) if last.state == self.state => last.end += cycles,
                 _ => self.add_state(self.state, cycles),
             }
-            self.cursor = time;
+            self.cursor = self.reached;
         }
-        self.state = next;
     }
 
     #[inline(always)]
@@ -262,6 +299,7 @@ impl TracedWave {
     }
 
     pub fn end(mut self, engine: &mut Engine, time: Cycles) {
+        self.fill();
         self.add_closing_message();
         if time > self.cursor {
             self.add_state(State::Idle, time - self.cursor);
@@ -272,7 +310,7 @@ impl TracedWave {
     fn add_closing_message(&mut self) {
         let sent = self.last_message;
         let Some(newest) = self.log.records.last().filter(|newest| sent > newest.start) else { return };
-        let mark = self.marks.last().copied().filter(|mark| (newest.end()..=sent).contains(mark));
+        let mark = Some(self.marks.newest()).filter(|mark| (newest.end()..=sent).contains(mark));
         let start = mark.unwrap_or(newest.end());
         let mut record = Instruction::new(Category::Message, start, sent, TICK);
         record.duration = sent + TICK - start;
@@ -288,7 +326,8 @@ impl TracedWave {
     }
 
     /// The stream has ended before the wave.
-    pub fn abandon(self, engine: &mut Engine) {
+    pub fn abandon(mut self, engine: &mut Engine) {
+        self.fill();
         let end = self.log.estimated_end();
         self.log.end(engine, end, false);
     }

@@ -6,25 +6,25 @@ use super::wave::TracedWave;
 use crate::decode::engine::Engine;
 use crate::model::{Cycles, EventKind, OtherSimdOp};
 use crate::token::rdna::VALU_CODES;
-use crate::token::{Bits, Brief, Field, Kind, TokenSet};
+use crate::token::{Brief, Field, Kind, ShortBits, TokenSet};
 
 /// Ops from here on that have the category `bvh` work on the LDS.
 const FIRST_RAY_STACK_OP: u32 = 118;
 
 /// Where this generation keeps the fields of the frequent tokens.
 struct Fields {
-    inst_slot: Bits,
-    inst_twice: Bits,
-    inst_op: Bits,
-    valu_slot: Bits,
-    valu_twice: Bits,
-    valu_code: Bits,
-    immed_slot: Bits,
-    slots: Bits,
-    scalar: Bits,
-    vector: Bits,
-    other: Bits,
-    vmem: Bits,
+    inst_slot: ShortBits,
+    inst_twice: ShortBits,
+    inst_op: ShortBits,
+    valu_slot: ShortBits,
+    valu_twice: ShortBits,
+    valu_code: ShortBits,
+    immed_slot: ShortBits,
+    slots: ShortBits,
+    scalar: ShortBits,
+    vector: ShortBits,
+    other: ShortBits,
+    vmem: ShortBits,
 }
 
 pub(super) struct TracedSimd {
@@ -39,7 +39,7 @@ pub(super) struct TracedSimd {
 
 impl TracedSimd {
     pub fn new(set: &TokenSet, executions: bool) -> Self {
-        let bits = |kind, field| set.layout(kind).map_or(Bits { low: 0, width: 0 }, |layout| layout.bits(field));
+        let bits = |kind, field| set.layout(kind).map_or(ShortBits::default(), |layout| layout.bits(field).short());
         let fields = Fields {
             inst_slot: bits(Kind::Inst, Field::Slot),
             inst_twice: bits(Kind::Inst, Field::Twice),
@@ -67,26 +67,38 @@ impl TracedSimd {
     #[inline(always)]
     pub fn handle(&mut self, engine: &mut Engine, kind: Kind, brief: &Brief) -> bool {
         let Brief { word, time, .. } = *brief;
+        // Two plain branches are predicted better than one jump through a table.
+        if kind == Kind::Valu {
+            self.valu(engine, word, time);
+            return true;
+        }
+        if kind == Kind::Inst {
+            self.inst(engine, brief);
+            return true;
+        }
+        self.handle_other(engine, kind, word, time)
+    }
+
+    #[inline(never)]
+    fn handle_other(&mut self, engine: &mut Engine, kind: Kind, word: u32, time: Cycles) -> bool {
         match kind {
-            Kind::Valu => self.valu(engine, word, time),
-            Kind::Inst => self.inst(engine, brief),
             Kind::WaveReady => self.each_wave(word, |wave| wave.ready(time)),
             Kind::ImmedMask => self.each_wave(word, |wave| wave.immediate(engine, time)),
             Kind::Immed => {
-                if let Some(wave) = &mut self.waves[self.fields.immed_slot.of_short(word) as usize % 32] {
+                if let Some(wave) = &mut self.waves[self.fields.immed_slot.of(word) as usize % 32] {
                     wave.immediate(engine, time);
                 }
             }
             Kind::AluExec => {
-                if self.fields.scalar.of_short(word) == 1 {
+                if self.fields.scalar.of(word) == 1 {
                     self.execute(Unit::Scalar, time);
                 }
-                if self.fields.vector.of_short(word) == 1 {
+                if self.fields.vector.of(word) == 1 {
                     self.execute(Unit::Vector, time);
                 }
             }
-            Kind::MemExec if self.fields.other.of_short(word) == 1 => {}
-            Kind::MemExec => self.execute([Unit::Lds, Unit::Memory][self.fields.vmem.of_short(word) as usize], time),
+            Kind::MemExec if self.fields.other.of(word) == 1 => {}
+            Kind::MemExec => self.execute([Unit::Lds, Unit::Memory][self.fields.vmem.of(word) as usize], time),
             _ => return false,
         }
         true
@@ -94,7 +106,7 @@ impl TracedSimd {
 
     #[inline(always)]
     fn each_wave(&mut self, word: u32, mut act: impl FnMut(&mut TracedWave)) {
-        let mut slots = self.fields.slots.of_short(word);
+        let mut slots = self.fields.slots.of(word);
         while slots != 0 {
             if let Some(wave) = &mut self.waves[slots.trailing_zeros() as usize % 32] {
                 act(wave);
@@ -105,14 +117,14 @@ impl TracedSimd {
 
     #[inline(always)]
     fn valu(&mut self, engine: &mut Engine, word: u32, time: Cycles) {
-        let mut slot = self.fields.valu_slot.of_short(word) as u8;
-        if self.fields.valu_code.width > 0 {
-            let (rank, _) = VALU_CODES[self.fields.valu_code.of_short(word) as usize];
+        let mut slot = self.fields.valu_slot.of(word) as u8;
+        if self.fields.valu_code.is_present() {
+            let (rank, _) = VALU_CODES[self.fields.valu_code.of(word) as usize];
             let Some(recent) = self.recent_slots[usize::from(rank)] else { return };
             self.use_slot(recent);
             slot = recent;
         }
-        let op = Op { cycles: 1 + self.fields.valu_twice.of_short(word), ..Op::VALU };
+        let op = Op { cycles: 1 + self.fields.valu_twice.of(word), ..Op::VALU };
         let recorded = self.waves[usize::from(slot) % 32].as_mut().is_some_and(|wave| wave.issue(engine, op, time));
         if self.executions.is_some() {
             self.await_execution(slot, op, 0, false, recorded);
@@ -122,24 +134,21 @@ impl TracedSimd {
     #[inline(always)]
     fn inst(&mut self, engine: &mut Engine, brief: &Brief) {
         let Brief { word, time, .. } = *brief;
-        let (slot, number) = (self.fields.inst_slot.of_short(word) as u8, self.fields.inst_op.of_short(word));
+        let (slot, number) = (self.fields.inst_slot.of(word) as u8, self.fields.inst_op.of(word));
         let mut op = self.ops[number as usize % ops::COUNT];
         if op.effect == Effect::OtherSimd {
             let other = OtherSimdOp { cu: engine.traced.0, cycles: Cycles(op.cycles.into()), category: op.category };
             return engine.emit_at(time, brief.nibble as u64 / 2, EventKind::OtherSimd(other));
         }
-        if self.fields.valu_code.width > 0 && ops::VECTOR_OPS.contains(&number) {
+        if self.fields.valu_code.is_present() && ops::VECTOR_OPS.contains(&number) {
             self.use_slot(slot);
         }
-        let twice = self.fields.inst_twice.of_short(word);
+        let twice = self.fields.inst_twice.of(word);
         op.cycles <<= twice;
-        let recorded = self.waves[usize::from(slot) % 32].as_mut().is_some_and(|wave| {
-            let plain = matches!(op.effect, Effect::Issue | Effect::Matrix);
-            if !wave.in_handler && op.effect != Effect::EnterHandler && op.effect != Effect::LeaveHandler {
-                wave.last_inst = time;
-            }
-            if plain { wave.issue_inst(engine, op, time) } else { wave.special_inst(engine, op, time) }
-        });
+        let recorded = match &mut self.waves[usize::from(slot) % 32] {
+            Some(wave) => wave.inst(engine, op, time),
+            None => false,
+        };
         if self.executions.is_some() {
             self.await_execution(slot, op, number, twice == 1, recorded);
         }

@@ -12,7 +12,7 @@ pub(super) struct TracedWave {
     /// A trap or context handler has the slot, and its instructions leave no records.
     pub in_handler: bool,
     /// The time of the latest INST token outside a handler.
-    pub last_inst: Cycles,
+    last_inst: Cycles,
     has_anchor: bool,
     state: State,
     state_began: Cycles,
@@ -92,9 +92,21 @@ impl TracedWave {
         true
     }
 
-    /// As [`Self::issue`], for an INST token.
+    /// Returns whether the token left a record that a unit executes.
     #[inline(always)]
-    pub fn issue_inst(&mut self, engine: &mut Engine, mut op: Op, mut time: Cycles) -> bool {
+    pub fn inst(&mut self, engine: &mut Engine, op: Op, time: Cycles) -> bool {
+        if !self.in_handler && !matches!(op.effect, Effect::EnterHandler | Effect::LeaveHandler) {
+            self.last_inst = time;
+        }
+        if matches!(op.effect, Effect::Issue | Effect::Matrix) {
+            self.issue_inst(engine, op, time)
+        } else {
+            self.special_inst(engine, op, time)
+        }
+    }
+
+    #[inline(always)]
+    fn issue_inst(&mut self, engine: &mut Engine, mut op: Op, mut time: Cycles) -> bool {
         if self.scale_loaded | self.replaying {
             if std::mem::take(&mut self.scale_loaded) {
                 (time, op.cycles) = (time - CYCLE, op.cycles + 1);
@@ -117,9 +129,8 @@ impl TracedWave {
         }
     }
 
-    /// An INST token whose op is more than a plain issue. Returns whether it left a record that a unit executes.
     #[inline(never)]
-    pub fn special_inst(&mut self, engine: &mut Engine, op: Op, time: Cycles) -> bool {
+    fn special_inst(&mut self, engine: &mut Engine, op: Op, time: Cycles) -> bool {
         match op.effect {
             Effect::Call if self.issue_inst(engine, op, time) => {
                 self.expect_anchor();

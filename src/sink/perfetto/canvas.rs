@@ -87,6 +87,11 @@ impl Canvas {
         Track { uuid, channel }
     }
 
+    /// What has been declared so far, for tracks that must precede those of other canvases.
+    pub fn take_definitions(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.definitions)
+    }
+
     pub fn intern(&mut self, data: InternedData) {
         self.define(TracePacket { interned_data: Some(data), ..Default::default() });
     }

@@ -59,6 +59,11 @@ impl CaptureRows {
         Self { canvas, channel, instructions_shown: 0 }
     }
 
+    /// The root's declaration, which must come before its children's.
+    pub fn take_root(&mut self) -> Vec<u8> {
+        self.canvas.take_definitions()
+    }
+
     pub fn finish(mut self, capture: &CaptureInfo, frame: &Frame, summary: &mut CaptureSummary) -> io::Result<Chunks> {
         let at = |moment: Moment| frame.at(moment.max(capture.span.start).min(capture.span.end));
         let mut dispatches: Vec<_> = capture.shown_dispatches().collect();

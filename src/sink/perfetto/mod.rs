@@ -159,8 +159,9 @@ impl<W: Write> TraceSink for PerfettoSink<W> {
         if self.frame.clock == Clock::Real {
             self.frame.origin = capture.host_time.start.0;
         }
-        let rows =
+        let mut rows =
             CaptureRows::new(self.canvas(UUIDS_PER_CAPTURE / 2, 1), capture, &mut self.frame, self.several_captures);
+        self.out.write_all(&rows.take_root())?;
         self.rows = Some(rows);
         Ok(())
     }

@@ -30,6 +30,8 @@ impl Entry {
 pub(crate) struct Run {
     /// With room for a whole vector to be stored after the last.
     entries: [Entry; Self::POSITIONS + 8],
+    /// The first bits of each entry's token.
+    words: [u32; Self::POSITIONS],
     count: usize,
     /// The position and the time from which the entries count.
     pub start: usize,
@@ -44,19 +46,30 @@ impl Run {
 
     pub fn new(wanted: impl Fn(u8) -> bool) -> Box<Self> {
         let wanted = std::array::from_fn(|first| if wanted(first as u8) { u8::MAX } else { 0 });
-        Box::new(Self { entries: [Entry(0); _], count: 0, start: 0, clock: 0, wanted })
+        Box::new(Self { entries: [Entry(0); _], words: [0; _], count: 0, start: 0, clock: 0, wanted })
     }
 
     pub fn restart(&mut self, start: usize, clock: u64) {
         (self.count, self.start, self.clock) = (0, start, clock);
     }
 
-    pub fn entries(&self) -> &[Entry] {
-        &self.entries[..self.count]
+    /// Loads the tokens' first bits, by their positions. After a mispredicted branch, they are then one load away.
+    #[inline(always)]
+    pub fn load_words(&mut self, word_at: impl Fn(usize) -> u32) {
+        let start = self.start;
+        self.entries[..self.count]
+            .iter()
+            .zip(&mut self.words)
+            .for_each(|(entry, word)| *word = word_at(start + entry.position()));
     }
 
-    pub fn entries_mut(&mut self) -> &mut [Entry] {
-        &mut self.entries[..self.count]
+    #[inline(always)]
+    pub fn tokens(&self) -> impl Iterator<Item = (Entry, u32)> {
+        self.entries[..self.count].iter().copied().zip(self.words.iter().copied())
+    }
+
+    pub fn tokens_mut(&mut self) -> (&mut [Entry], &mut [u32]) {
+        (&mut self.entries[..self.count], &mut self.words[..self.count])
     }
 
     /// A position just before the run's start wraps, and comes right once the offset within its block is added.

@@ -1,0 +1,210 @@
+//! OTLP files, and sending to a server of our own on loopback.
+
+use std::collections::{HashMap, HashSet};
+use std::io::Read;
+use std::thread::JoinHandle;
+
+use serde_json::Value;
+use tiny_http::{Header, Response, Server};
+
+use crate::support::simulate::Simulation;
+use crate::support::{Folder, Ran};
+
+const PARENT: &str = "00-0123456789abcdef0123456789abcdef-00000000000000aa-01";
+
+fn spans(lines: &str) -> Vec<Value> {
+    let batches = lines.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    batches.flat_map(|batch| batch["resourceSpans"][0]["scopeSpans"][0]["spans"].as_array().unwrap().clone()).collect()
+}
+
+fn attribute<'a>(span: &'a Value, key: &str) -> &'a Value {
+    let found = span["attributes"].as_array().unwrap().iter().find(|attribute| attribute["key"] == key);
+    found.unwrap()["value"].as_object().unwrap().values().next().unwrap()
+}
+
+fn of_kind<'a>(spans: &'a [Value], kind: &str) -> Vec<&'a Value> {
+    spans.iter().filter(|span| attribute(span, "sqtt.kind") == kind).collect()
+}
+
+fn export(folder: &Folder, arguments: &str) -> Ran {
+    folder.run(&format!("{arguments} -o - --format otlp-json")).ok()
+}
+
+#[test]
+fn spans_nest_from_capture_to_marker() {
+    let folder = Folder::new();
+    Simulation::new("gfx942", "control").write(&folder, "c");
+    let spans = spans(
+        &export(&folder, "c --start-time 2026-01-01T00:00:00Z").expect(0, &["host time is from --start-time"]).out,
+    );
+    assert_eq!(["capture", "dispatch", "wave", "marker"].map(|kind| of_kind(&spans, kind).len()), [1, 1, 16, 32]);
+    let by_id: HashMap<_, _> = spans.iter().map(|span| (&span["spanId"], span)).collect();
+    let time = |span: &Value, key: &str| span[key].as_str().unwrap().parse::<u64>().unwrap();
+    for span in &spans[1..] {
+        let parent = by_id[&span["parentSpanId"]];
+        assert!(
+            time(parent, "startTimeUnixNano") <= time(span, "startTimeUnixNano")
+                && time(span, "endTimeUnixNano") <= time(parent, "endTimeUnixNano")
+        );
+    }
+    assert_eq!((by_id.len(), time(&spans[0], "startTimeUnixNano")), (spans.len(), 1_767_225_600_000_000_000));
+    assert!(attribute(&spans[1], "sqtt.pipe.scalar").as_f64() > Some(0.0));
+}
+
+#[test]
+fn ids_are_reproducible_and_differ_between_traces() {
+    let folder = Folder::new();
+    let ids = |ran: Ran| {
+        spans(&ran.out)
+            .iter()
+            .flat_map(|span| [span["spanId"].to_string(), span["traceId"].to_string()])
+            .collect::<HashSet<_>>()
+    };
+    let first = ids(export(&folder, "SAMPLE -j1"));
+    assert!(
+        first == ids(export(&folder, "SAMPLE -j2"))
+            && first.is_disjoint(&ids(export(&folder, "SAMPLE --start-time now")))
+    );
+    let inside = Ran::of(
+        folder.command("SAMPLE -o - --format otlp-json").env("TRACEPARENT", PARENT).env("OTEL_SERVICE_NAME", "trainer"),
+    )
+    .ok();
+    let root = &spans(&inside.out)[0];
+    assert!(
+        root["traceId"] == PARENT[3..35] && root["parentSpanId"] == PARENT[36..52] && inside.out.contains("trainer")
+    );
+    assert!(first.is_disjoint(&ids(inside)));
+}
+
+#[test]
+fn the_cap_is_kept_and_damage_becomes_an_event() {
+    let folder = Folder::new();
+    let capped = spans(
+        &export(&folder, "SAMPLE --max-spans 30").expect(0, &["100 of 130 spans are left out", "--max-spans all"]).out,
+    );
+    assert_eq!((capped.len(), attribute(&capped[0], "sqtt.spans_left_out").as_str()), (30, Some("100")));
+    folder.write("a.att", &Simulation::new("gfx942", "gemm").stream(0)[..2000]);
+    assert_eq!(attribute(&spans(&export(&folder, "a.att").out)[0]["events"][0], "sqtt.damage.kind"), "cut_short");
+}
+
+struct Request {
+    path: String,
+    headers: HashMap<String, String>,
+    body: Vec<u8>,
+}
+
+/// Answers with each status, header and body in turn. The last request that it gets is the test's own.
+fn serve(answers: Vec<(u16, &'static str, &'static [u8])>) -> (String, JoinHandle<Vec<Request>>) {
+    let server = Server::http("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", server.server_addr());
+    let thread = std::thread::spawn(move || {
+        let mut requests = Vec::new();
+        for (mut request, (status, header, body)) in server
+            .incoming_requests()
+            .take_while(|request| request.url() != "/stop")
+            .zip(answers.into_iter().chain(std::iter::repeat((500, "A: b", &b""[..]))))
+        {
+            let headers = request
+                .headers()
+                .iter()
+                .map(|header| (header.field.to_string().to_lowercase(), header.value.to_string()))
+                .collect();
+            let mut received = Request { path: request.url().into(), headers, body: Vec::new() };
+            request.as_reader().read_to_end(&mut received.body).unwrap();
+            requests.push(received);
+            request
+                .respond(
+                    Response::from_data(body).with_status_code(status).with_header(header.parse::<Header>().unwrap()),
+                )
+                .unwrap();
+        }
+        requests
+    });
+    (url, thread)
+}
+
+fn send(
+    answers: Vec<(u16, &'static str, &'static [u8])>,
+    arguments: &str,
+    settings: &[(&str, &str)],
+) -> (Ran, Vec<Request>) {
+    let (folder, (url, server)) = (Folder::new(), serve(answers));
+    let mut command = folder.command(&arguments.replace("URL", &url));
+    settings
+        .iter()
+        .for_each(|(name, value)| _ = command.env(format!("OTEL_EXPORTER_OTLP_{name}"), value.replace("URL", &url)));
+    let ran = Ran::of(&mut command);
+    let mut stop = std::net::TcpStream::connect(url.trim_start_matches("http://")).unwrap();
+    std::io::Write::write_all(&mut stop, b"GET /stop HTTP/1.1\r\n\r\n").unwrap();
+    (ran, server.join().unwrap())
+}
+
+const SEND: &str = "SAMPLE --otlp-endpoint URL";
+
+#[test]
+fn busy_receivers_are_retried_and_refusals_are_not() {
+    let answers = vec![
+        (429, "Retry-After: 0", &b""[..]),
+        (503, "Retry-After: Thu, 01 Jan 1970 00:00:00 GMT", b""),
+        (502, "A: b", b""),
+        (200, "A: b", b""),
+    ];
+    let (ran, requests) = send(answers, SEND, &[]);
+    ran.expect(0, &["sent 130 spans"]);
+    assert!(
+        requests.len() == 4
+            && requests.iter().all(|request| request.path == "/v1/traces" && request.body == requests[0].body)
+    );
+    let mut body = Vec::new();
+    flate2::read::GzDecoder::new(&requests[0].body[..]).read_to_end(&mut body).unwrap();
+    assert!(body == Folder::new().run("SAMPLE -o - --format otlp").bytes);
+
+    for (answer, phrase) in [
+        ((400, "A: b", &b"\x12\x04nope"[..]), "400 Bad Request nope"),
+        ((307, "Location: /other", b""), "307"),
+        ((503, "Retry-After: 3600", b""), "gave up"),
+    ] {
+        let (ran, requests) = send(vec![answer], SEND, &[]);
+        ran.expect(1, &[phrase, "0 of 130 spans arrived"]);
+        assert_eq!(requests.len(), 1);
+    }
+}
+
+#[test]
+fn partial_success_is_reported_in_both_encodings() {
+    let json = br#"{"partialSuccess":{"rejectedSpans":"5","errorMessage":"old"}}"#;
+    for (body, protocol) in [(&b"\x0a\x07\x08\x05\x12\x03old"[..], "http/protobuf"), (json, "http/json")] {
+        let (ran, requests) = send(vec![(200, "A: b", body)], SEND, &[("PROTOCOL", protocol)]);
+        ran.expect(1, &["partial success, 5 rejected: old", "125 of 130 spans arrived"]);
+        assert!(requests.len() == 1 && requests[0].headers["content-type"].ends_with(&protocol[5..]));
+    }
+}
+
+#[test]
+fn a_dead_endpoint_fails_within_its_bound() {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let folder = Folder::new();
+    Ran::of(
+        folder
+            .command(&format!("SAMPLE --otlp-endpoint http://127.0.0.1:{port}"))
+            .env("OTEL_EXPORTER_OTLP_TIMEOUT", "700"),
+    )
+    .expect(1, &["gave up", "0 of 130 spans arrived"]);
+    assert!(folder.names("").is_empty());
+}
+
+#[test]
+fn variables_are_honoured_but_send_nothing_by_themselves_and_secrets_stay_unprinted() {
+    let settings = [("ENDPOINT", "URL/base/"), ("HEADERS", "authorization=Bearer%20s3cret"), ("COMPRESSION", "none")];
+    assert!(send(Vec::new(), "SAMPLE x.otlp", &settings).1.is_empty());
+    let (ran, requests) = send(vec![(401, "A: b", b"bad token s3cret")], "SAMPLE --otlp-endpoint env", &settings);
+    assert!(!ran.expect(1, &["401", "bad token [hidden]"]).err.contains("s3cret"));
+    assert_eq!(
+        (requests[0].path.as_str(), requests[0].headers["authorization"].as_str()),
+        ("/base/v1/traces", "Bearer s3cret")
+    );
+    assert!(!requests[0].headers.contains_key("content-encoding"));
+    assert!(
+        !send(Vec::new(), SEND, &[("HEADERS", "s3cret")]).0.expect(1, &["HEADERS: expected"]).err.contains("s3cret")
+    );
+}

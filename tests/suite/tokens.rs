@@ -1,0 +1,110 @@
+//! Properties of framing, with fixed seeds.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use sqtt2perfetto::Generation::{self, *};
+use sqtt2perfetto::unstable::{Assembler, Field, Kind, Method, Tokens};
+
+use crate::support::Random;
+
+type Written = (Kind, Vec<(Field, u64)>);
+
+fn any_generation() -> impl Strategy<Value = Generation> {
+    prop::sample::select(&[Gfx9, Gfx10, Gfx11, Gfx12, Mi400][..])
+}
+
+fn tokens(generation: Generation, bytes: &[u8]) -> Tokens<'_> {
+    Tokens::new(generation, bytes, if generation == Gfx9 { 8 } else { 0 })
+}
+
+/// Random tokens, of which about one in `rarity` is drawn from all kinds and the others from the frequent ones.
+fn assemble(generation: Generation, seed: u64, count: usize, rarity: u64) -> (Vec<u8>, Vec<Written>) {
+    use Kind::*;
+    let (mut random, slots20) = (Random(seed), [(Field::Slots20, seed % 2)]);
+    let mut stream = Assembler::new(generation, 0, 0, if generation == Gfx10 { &slots20 } else { &[] });
+    let mut kinds = stream.kinds();
+    // What follows an extended start is read as its extension, and a random stamp is soon an impossible one.
+    kinds.retain(|(kind, _)| !(*kind == WaveStartExt && generation >= Gfx12) && *kind != Stamp);
+    let frequent: Vec<_> = kinds
+        .iter()
+        .filter(|(kind, _)| {
+            matches!(kind, Nop | Time | Inst | Issue | Valu | Immed | WaveReady | AluExec)
+                || (*kind == Misc && generation == Gfx9)
+        })
+        .collect();
+    let written: Vec<Written> = (0..count)
+        .map(|_| {
+            let rare = random.below(rarity) == 0;
+            let (kind, fields) =
+                if rare { &kinds[random.below(kinds.len() as u64) as usize] } else { random.pick(&frequent) };
+            let value = |&(field, width): &(Field, u8)| {
+                (
+                    field,
+                    if field == Field::Type && !rare { 0 } else { random.below(1 << width) >> (random.below(2) * 4) },
+                )
+            };
+            (*kind, fields.iter().map(value).collect())
+        })
+        .collect();
+    written.iter().for_each(|(kind, fields)| _ = stream.token(*kind, fields));
+    (stream.finish(), written)
+}
+
+fn rare_tokens(generation: Generation, bytes: &[u8], method: Method) -> Vec<String> {
+    let mut tokens = tokens(generation, bytes);
+    let next = || {
+        tokens.skim(method);
+        tokens.next().map(|token| token.to_string())
+    };
+    std::iter::from_fn(next).collect()
+}
+
+fn framed(generation: Generation, bytes: &[u8], method: Method) -> Vec<(usize, u64)> {
+    let (mut tokens, mut all) = (tokens(generation, bytes), Vec::new());
+    loop {
+        all.extend(tokens.frame(method).into_iter().map(|(nibble, time)| (nibble, time.0)));
+        let Some(token) = tokens.next() else { return all };
+        all.push((2 * token.offset() as usize, token.time.0));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn assembling_then_decoding_gives_the_same_tokens(generation in any_generation(), seed: u64) {
+        let (bytes, written) = assemble(generation, seed, 200, 1);
+        let read: Vec<_> = tokens(generation, &bytes).skip((generation != Gfx9).into()).collect();
+        prop_assert!(read.len() >= written.len());
+        for ((kind, fields), token) in written.iter().zip(read) {
+            prop_assert_eq!(token.kind(), *kind);
+            prop_assert_eq!(&fields.iter().map(|&(field, _)| (field, token.get(field))).collect::<Vec<_>>(), fields);
+        }
+    }
+
+    #[test]
+    fn both_scans_find_every_rare_token_at_its_time(generation in any_generation(), seed: u64, rarity in 1..400u64) {
+        let (bytes, _) = assemble(generation, seed, 3000, rarity);
+        let found = rare_tokens(generation, &bytes, Method::Fastest);
+        prop_assert_eq!(&found, &rare_tokens(generation, &bytes, Method::Portable));
+        let rare = |line: &String| ["REG", "EVENT", "WAVE_START", "WAVE_END"].iter().any(|kind| line.contains(&format!("\t{kind}")));
+        let all = tokens(generation, &bytes).map(|token| token.to_string());
+        prop_assert_eq!(found.into_iter().filter(rare).collect::<Vec<_>>(), all.filter(rare).collect::<Vec<_>>());
+        prop_assert_eq!(framed(generation, &bytes, Method::Fastest), framed(generation, &bytes, Method::Portable));
+    }
+
+    #[test]
+    fn both_scans_agree_on_any_bytes(generation in any_generation(), bytes in prop::collection::vec(any::<u8>(), 0..2000)) {
+        prop_assert_eq!(rare_tokens(generation, &bytes, Method::Fastest), rare_tokens(generation, &bytes, Method::Portable));
+        prop_assert_eq!(framed(generation, &bytes, Method::Fastest), framed(generation, &bytes, Method::Portable));
+    }
+
+    #[test]
+    fn any_cut_decodes_to_a_prefix(generation in any_generation(), seed: u64, cut in 8..400usize) {
+        let (bytes, _) = assemble(generation, seed, 400, 3);
+        let lines = |bytes| tokens(generation, bytes).map(|token| token.to_string()).collect::<Vec<_>>();
+        let (whole, part) = (lines(&bytes), lines(&bytes[..cut]));
+        prop_assert_eq!(&whole[..part.len()], &part[..]);
+        prop_assert!(tokens(generation, &bytes).nth(part.len()).unwrap().offset() + 12 >= cut as u64);
+    }
+}
