@@ -82,8 +82,8 @@ FORMATS = [
     Format("MTBUF", "10", "111010", (*span(18, 16), 53)),
     Format("MIMG", "9 10", "111100", (*span(24, 18), 0), IMAGE_FLAGS),
     Format("MIMG", "11", "111100", span(25, 18), IMAGE_FLAGS),
-    Format("MIMG", "12 13", "110100", span(21, 14), (1 << 22, 3 << 22, 15 << 22, 15 << 22 | 0x10, 1 << 22 | 1), (0, 0x7C00),
-           (0, 0x7C7C0000)),
+    Format("MIMG", "12 13", "110100", span(21, 14), (1 << 22, 3 << 22, 15 << 22, 15 << 22 | 0x10, 1 << 22 | 1),
+           (0, 0x7C00), (0, 0x7C7C0000)),
     Format("VSAMPLE", "12", "111001", span(21, 14), (1 << 22, 1 << 22 | 1, 1 << 22 | 6)),
 ]  # fmt: skip
 
@@ -91,7 +91,9 @@ FORMATS = [
 def encodings(form: Format, generation: int) -> Iterator[tuple[int, int]]:
     """Opcodes, each with instructions that might be valid forms of it."""
     prefix = int(form.prefix, 2) << 32 - len(form.prefix)
-    rivals = [f.prefix for f in FORMATS if str(generation) in f.generations.split() and len(f.prefix) > len(form.prefix)]
+    rivals = [
+        f.prefix for f in FORMATS if str(generation) in f.generations.split() and len(f.prefix) > len(form.prefix)
+    ]
     for opcode in range(1 << len(form.opcode_bits)):
         places = [place for bit, place in enumerate(form.opcode_bits) if opcode >> bit & 1]
         if -1 in places:
@@ -116,7 +118,9 @@ def disassemble(chip: str, instructions: list[int]) -> list[str]:
     text = "".join(block(instruction, 16) + block(SEPARATOR, 4) for instruction in instructions)
     parts = llvm("llvm-mc", chip, text, "--disassemble", "-triple=amdgcn").stdout.split("s_movk_i32 s0, 0x7abc")
     if len(parts) == len(instructions) + 1:
-        lines = ([line.strip() for line in part.splitlines() if line.strip() not in ("", ".text")] for part in parts[:-1])
+        lines = (
+            [line.strip() for line in part.splitlines() if line.strip() not in ("", ".text")] for part in parts[:-1]
+        )
         return [found[0] if found else "" for found in lines]
     half = len(instructions) // 2
     return disassemble(chip, instructions[:half]) + disassemble(chip, instructions[half:]) if half else [""]

@@ -197,8 +197,6 @@ struct Run {
 struct Unit {
     run: Option<Run>,
     busy_until: Cycles,
-    instructions: u64,
-    runs: u64,
 }
 
 #[derive(Default)]
@@ -261,6 +259,9 @@ struct Sweep {
     waves: [u32; IdleCause::ALL.len()],
     gap: Gap,
     units: [Unit; Pipe::ALL.len()],
+    /// Over all pipes but the matrix one: how many instructions there were, and how many slices.
+    instructions: u64,
+    runs: u64,
 }
 
 fn idle_emitter(owner: &Owner, observer: &mut impl Observer) -> impl FnMut((IdleCause, Range<Cycles>)) {
@@ -324,7 +325,9 @@ impl Sweep {
             (start..start + cycles, joins)
         } else {
             let span = time.max(unit.busy_until)..(time + cycles).max(unit.busy_until);
-            let joins = unit.absorbs(span.start);
+            let joins = unit.absorbs(span.start, 3 * self.runs > self.instructions + 256);
+            self.instructions += 1;
+            self.runs += u64::from(!joins);
             (span, joins)
         };
         if !joins {
@@ -335,7 +338,6 @@ impl Sweep {
         (run.span.end, unit.busy_until) = (span.end, span.end);
         run.cycles += span.end - span.start;
         run.instructions += 1;
-        unit.instructions += 1;
     }
 
     /// Ends the gap before a matrix instruction. Returns whether its length is known.
@@ -365,7 +367,6 @@ impl Sweep {
         if let Some(Run { span, first, instructions, cycles }) = unit.run.take()
             && let (Some(owner), Some(first)) = (&self.owner, listing.site_at(first as usize))
         {
-            unit.runs += 1;
             observer.pipe(&PipeEvent {
                 owner: &owner.occupant,
                 span,
@@ -388,12 +389,11 @@ impl Sweep {
 }
 
 impl Unit {
-    /// Whether work from `start` on joins the current slice. Slices bridge wider gaps once they are more than one
-    /// for every four instructions, so that they cannot double the trace.
-    fn absorbs(&self, start: Cycles) -> bool {
+    /// Whether work from `start` on joins the current slice. Slices bridge wider gaps while they are `crowded`, so
+    /// that they do not double the trace.
+    fn absorbs(&self, start: Cycles, crowded: bool) -> bool {
         let Some(run) = &self.run else { return false };
-        let crowded = 4 * self.runs > self.instructions + 256;
         let gap = (start - run.span.end).0;
-        if crowded { gap <= 128 } else { gap <= 4 && (start - run.span.start).0 < 256 }
+        if crowded { gap <= 64 } else { gap <= 4 && (start - run.span.start).0 < 256 }
     }
 }

@@ -133,9 +133,13 @@ impl Batch {
 
 fn report(results: &[(&str, Status)], folder: &Path, strict: bool) -> Outcome {
     let (mut all, mut failed) = (Summary::default(), 0);
-    for (_, status) in results {
+    for (name, status) in results {
         match status {
-            Status::Converted(summary) => all.captures.extend(summary.captures.iter().cloned()),
+            Status::Converted(summary) => {
+                // Captures in different folders can have the same name.
+                all.captures.extend(summary.captures.iter().cloned());
+                all.captures.last_mut().into_iter().for_each(|capture| capture.name = name.to_string());
+            }
             Status::Skipped(_) => {}
             Status::Failed(problem) => {
                 failed += 1;

@@ -57,6 +57,7 @@ fn as_json(capture: &CaptureInfo) -> Value {
         json!({
             "se": stream.se, "file": stream.path.to_string_lossy(), "bytes": stream.bytes, "waves": stream.waves,
             "traced_cu": stream.traced_cu, "traced_simd": stream.traced_simd, "traced_waves": stream.traced_waves,
+            "has_instructions": stream.has_instructions,
         })
     };
     let dispatch = |info: &DispatchInfo| {

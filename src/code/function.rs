@@ -43,6 +43,7 @@ impl Function {
         self.ops[0].address..self.ops[self.ops.len() - 1].end()
     }
 
+    #[inline]
     pub fn loops(&self) -> &Loops {
         self.loops.get_or_init(|| Loops::of(&self.ops))
     }

@@ -87,6 +87,7 @@ impl Listing {
         self.program.generation == crate::model::Generation::Gfx9
     }
 
+    #[inline]
     pub(super) fn op(&self, step: u32) -> Option<&Op> {
         self.site_at(step as usize).map(|site| site.op)
     }
@@ -181,6 +182,7 @@ pub struct Site<'a> {
 
 impl<'a> Site<'a> {
     /// A small number that is unique within the stream, for indexing tables.
+    #[inline]
     pub fn index(&self) -> usize {
         self.index
     }
@@ -206,11 +208,13 @@ impl<'a> Site<'a> {
     }
 
     /// The [`Self::index`] of its function's first instruction.
+    #[inline]
     pub fn function_start(&self) -> usize {
         self.placed.first_step as usize
     }
 
     /// Its class.
+    #[inline]
     pub fn class(&self) -> Class {
         self.op.class
     }
@@ -253,14 +257,17 @@ impl<'a> Site<'a> {
         self.placed.function.has_matrix
     }
 
+    #[inline]
     pub(crate) fn counters(&self) -> &'a CounterUse {
         &self.op.counters
     }
 
+    #[inline]
     fn position(&self) -> usize {
         self.index - self.function_start()
     }
 
+    #[inline]
     fn sibling(&self, position: usize) -> Self {
         Self { op: &self.placed.function.ops[position], index: self.function_start() + position, ..*self }
     }
@@ -275,11 +282,13 @@ pub struct Loop<'a> {
 }
 
 impl<'a> Loop<'a> {
+    #[inline]
     fn found(&self) -> &'a super::control_flow::NaturalLoop {
         &self.site.placed.function.loops().loops[self.number as usize]
     }
 
     /// The first instruction of each pass. Its index identifies the loop.
+    #[inline]
     pub fn head(&self) -> Site<'a> {
         self.site.sibling(self.found().head)
     }

@@ -61,7 +61,7 @@ pub(crate) struct Setup {
     pub early_loads: Vec<CodeLoad>,
     /// The bytes in which waves are decoded. Those before are scanned, and those after are not read.
     pub detail: Range<usize>,
-    /// Whether to report registers, hardware events and API markers.
+    /// Whether to report registers, hardware events, API markers and the other SIMD's ops.
     pub minor_events: bool,
     /// Whether to pair exec tokens with their instructions.
     pub executions: bool,

@@ -6,6 +6,7 @@ use std::ops::Range;
 use super::{Batch, Decoder, Item, Setup};
 use crate::input::Stream;
 use crate::model::{Address, CodeLoad, Cycles, Dispatch, Event, EventKind, Generation, Occupant, Place, Ticks};
+use crate::token::{Kind, Token, Tokens};
 use crate::{Error, Result, limits};
 
 /// A dispatch and the waves that it had on one shader engine.
@@ -37,6 +38,8 @@ pub(crate) struct Survey {
     /// The traced CU and, from gfx10 on, its traced SIMD.
     pub traced: (u8, Option<u8>),
     pub traced_waves: u64,
+    /// Whether instruction tracing was on for them.
+    pub has_instructions: bool,
     /// The CUs that held waves.
     pub cus: BTreeSet<u8>,
     pub silent_barrier_waits: bool,
@@ -192,6 +195,12 @@ impl Surveyor {
         survey.cus = (0..=u8::MAX).filter(|cu| self.cus[usize::from(cu >> 7)] >> (cu & 127) & 1 == 1).collect();
         survey.realtime_hertz = engine.rocm.realtime_hertz;
         survey.counter_interval = engine.rocm.counter_interval;
+        let stream = decoder.stream;
+        let mut tokens = Tokens::new(stream.generation, &stream.bytes, stream.header_bytes);
+        let is_instruction = |token: Token| {
+            matches!(token.kind(), Kind::Inst | Kind::Issue | Kind::Valu | Kind::Immed | Kind::ImmedMask)
+        };
+        survey.has_instructions = survey.traced_waves > 0 && tokens.any(is_instruction);
         survey.traced = engine.traced;
         survey.silent_barrier_waits = engine.silent_barrier_waits;
         survey

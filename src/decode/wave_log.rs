@@ -37,7 +37,7 @@ pub(super) struct WaveLog {
 impl WaveLog {
     /// How far back a token can change a record.
     pub const HELD: usize = 512;
-    const FULL: usize = 4 * Self::HELD;
+    const FULL: usize = 5 * Self::HELD;
     const MOST_UNANSWERED: usize = 64;
 
     pub fn begin(engine: &mut Engine, occupant: Occupant, time: Cycles) -> Self {
@@ -68,13 +68,13 @@ impl WaveLog {
 
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.records.len() + self.states.len() / 4 >= Self::FULL
+        self.records.len() >= Self::FULL
     }
 
-    /// Whether no record has come since the last time this was asked.
+    /// Whether no record has come since the last time this was asked, or states have piled up without records.
     pub fn has_slept(&mut self) -> bool {
         let count = self.count();
-        std::mem::replace(&mut self.count_at_last_sweep, count) == count
+        std::mem::replace(&mut self.count_at_last_sweep, count) == count || self.states.len() > 4 * Self::FULL
     }
 
     pub fn remove(&mut self, index: usize) {

@@ -138,16 +138,19 @@ impl Instruction {
     }
 
     /// When a unit reported executing it. Only RDNA captures made with exec tokens tell.
+    #[inline]
     pub fn executed(&self) -> Option<Cycles> {
         (self.exec_delay != 0).then(|| self.issued + Cycles(self.exec_delay.into()))
     }
 
     /// Whether it was matched to an instruction of a code object.
+    #[inline]
     pub fn has_address(&self) -> bool {
         self.site != Self::NO_SITE
     }
 
     /// Its class as far as the trace alone tells. [`Site::class`](crate::Site::class) is more exact.
+    #[inline]
     pub fn class(&self) -> Class {
         if self.matrix { Class::Matrix } else { self.category.class() }
     }

@@ -234,6 +234,7 @@ fn stream_info(index: usize, stream: &Stream, survey: &Survey, timeline: &Timeli
         traced_simd: survey.traced.1,
         waves: survey.waves,
         traced_waves: survey.traced_waves,
+        has_instructions: survey.has_instructions,
         span: clock.stream_time(timeline.span.start.cycles)..clock.stream_time(timeline.span.end.cycles),
         detail: Cycles(0)..Cycles::MAX,
         clock,

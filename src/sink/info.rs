@@ -109,6 +109,8 @@ pub struct StreamInfo {
     pub waves: u64,
     /// Those of them on the traced CU or SIMD.
     pub traced_waves: u64,
+    /// Whether instruction tracing was on for those.
+    pub has_instructions: bool,
     /// Puts its times on the timeline.
     pub clock: StreamClock,
     /// [`CaptureInfo::span`] in its own cycles. Events outside it are still delivered.

@@ -33,7 +33,7 @@ use crate::model::{Cycles, Event, Instruction, StateSpan, Wave};
 pub struct Needs {
     /// Whether it reads the dispatches, clocks and spans in [`CaptureInfo`], which take a first pass to find.
     pub timeline: bool,
-    /// Whether it wants register writes, hardware events and API markers.
+    /// Whether it wants register writes, hardware events, API markers and the other SIMD's ops.
     pub minor_events: bool,
     /// Whether it reads [`Instruction::executed`] or pipe events.
     pub executions: bool,

@@ -3,7 +3,7 @@
 //! Layouts are from AMD's `gc_9_4_2_sh_mask.h`, checked on gfx942 and gfx950 captures.
 
 use super::layout::{BAD_STAMP, Layout, layout};
-use super::reader::{short_word_at, word_at};
+use super::reader::word_at;
 use super::scan::{Run, Skimmed};
 use super::{Brief, Field, Token, TokenSet, scan};
 use crate::model::{Cycles, Generation};
@@ -174,7 +174,7 @@ impl<'a> Reader<'a> {
     pub fn fill(&mut self, method: scan::Method, run: &mut Run) {
         run.restart(self.at, self.clock);
         self.scan(method, self.at + Run::POSITIONS, Some(run));
-        run.load_words(|at| short_word_at(self.bytes, 2 * at));
+        run.load_words::<2>(self.bytes);
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 //! Layouts are from AMD's rocprof-trace-decoder, checked on gfx1100 and gfx1200 captures.
 
 use super::layout::{BAD_STAMP, Layout, layout};
-use super::reader::{short_word_at, word_at};
+use super::reader::word_at;
 use super::scan::{Entry, Run, Skimmed};
 use super::{Brief, Field, Kind, Token, TokenSet, scan};
 use crate::limits;
@@ -218,7 +218,9 @@ impl<'a> Reader<'a> {
         run.restart(self.nibble, self.clock.wrapping_sub(1));
         let (usual_end, mut outlier) = (self.nibble + USUAL_NIBBLES, None);
         loop {
-            self.scan(method, usual_end / 2, Some(run));
+            if self.at_frequent_token() {
+                self.scan(method, usual_end / 2, Some(run));
+            }
             let (position, before) = (self.nibble, self.clock);
             if position >= usual_end
                 && (position >= run.start + Run::POSITIONS || self.peek().is_none_or(|next| next.time.0 > before))
@@ -233,7 +235,7 @@ impl<'a> Reader<'a> {
             }
             run.push(Skimmed { position, delta });
         }
-        run.load_words(|nibble| short_word_at(self.bytes, nibble));
+        run.load_words::<1>(self.bytes);
         if self.set.generation <= Generation::Gfx11 {
             self.advance_ready_tokens(run);
         }
@@ -280,7 +282,15 @@ impl<'a> Reader<'a> {
     /// Passes over frequent tokens, up to a rare one or to about byte `limit`.
     #[inline]
     pub fn skim(&mut self, method: scan::Method, limit: usize) {
-        self.scan(method, limit, None);
+        if self.at_frequent_token() {
+            self.scan(method, limit, None);
+        }
+    }
+
+    /// Rare tokens come in bursts, and one look is cheaper than starting a scan.
+    #[inline(always)]
+    fn at_frequent_token(&self) -> bool {
+        self.bytes.get(self.nibble / 2).is_some_and(|byte| self.set.skim.is_frequent(byte >> (self.nibble % 2 * 4)))
     }
 
     #[inline(always)]

@@ -102,7 +102,7 @@ fn names_lines_and_loops_need_no_other_tool() {
     }
     folder.run("c t.pftrace").expect(0, &["without operands"]);
     let instructions = "select count(*), sum(name glob '[a-z]*_*' and name not glob '* *'), sum(name glob 'v_mfma_scale*'), \
-        sum(extract_arg(arg_set_id, 'source_location.file_name') glob '*/gemm_afp4wfp4.py') > 300000 from slice where category = 'instruction'";
+        sum(extract_arg(arg_set_id, 'source.file_name') glob '*/gemm_afp4wfp4.py') > 300000 from slice where category = 'instruction'";
     let others = "select sum(category = 'iteration'), sum(category = 'wave'), sum(category = 'traced_wave'), max(category = 'event') from slice";
     assert_eq!(
         query(&folder.path("t.pftrace"), &[instructions, others]),

@@ -103,7 +103,10 @@ impl Trace {
         let (time, track) = (self.clock, self.tracks[&event.track_uuid()].name().to_owned());
         let (latest, open) = self.stacks.entry(event.track_uuid()).or_default();
         // Perfetto sorts by time, but nests in the order of the file where times are equal.
-        assert!(std::mem::replace(latest, time) <= time || (event.r#type() == Type::Instant && open.is_empty()), "time runs backwards on {track}");
+        assert!(
+            std::mem::replace(latest, time) <= time || (event.r#type() == Type::Instant && open.is_empty()),
+            "time runs backwards on {track}"
+        );
         let index = match event.r#type() {
             Type::Counter => {
                 return self

@@ -137,6 +137,9 @@ impl TracedSimd {
         let (slot, number) = (self.fields.inst_slot.of(word) as u8, self.fields.inst_op.of(word));
         let mut op = self.ops[number as usize % ops::COUNT];
         if op.effect == Effect::OtherSimd {
+            if !engine.minor_events {
+                return;
+            }
             let other = OtherSimdOp { cu: engine.traced.0, cycles: Cycles(op.cycles.into()), category: op.category };
             return engine.emit_at(time, brief.nibble as u64 / 2, EventKind::OtherSimd(other));
         }

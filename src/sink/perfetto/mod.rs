@@ -207,4 +207,6 @@ mod rank {
     pub const COUNTERS: i32 = 2000;
     /// Plus the stream's index.
     pub const ENGINES: i32 = 3000;
+    /// Plus the stream's index.
+    pub const WITHOUT_INSTRUCTIONS: i32 = 4000;
 }

@@ -99,8 +99,12 @@ impl Scene {
 
     pub fn traced_group(&mut self, cu: u8) -> Track {
         *self.groups.entry(cu).or_insert_with(|| {
-            let name = format!("SE {} CU {cu} instructions", self.stream.se);
-            let row = Row::new(name, Some(self.frame.root), rank::INSTRUCTIONS + self.stream.index as i32);
+            let (what, rank) = match self.stream.has_instructions {
+                true => ("instructions", rank::INSTRUCTIONS),
+                false => ("(tracing off)", rank::WITHOUT_INSTRUCTIONS),
+            };
+            let name = format!("SE {} CU {cu} {what}", self.stream.se);
+            let row = Row::new(name, Some(self.frame.root), rank + self.stream.index as i32);
             self.canvas.track(self.general, row.group().counter("traced waves", None))
         })
     }

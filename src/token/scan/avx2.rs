@@ -126,13 +126,21 @@ impl Walks {
     #[target_feature(enable = "avx2,popcnt")]
     fn gather<const SCALE: i32>(&self, half: usize, start: usize, last: Skimmed, run: &mut Run) {
         let (base, later_deltas) = (_mm256_set1_epi32(run.entry(last).0 as i32), load_128(&self.later_deltas[half]));
-        for (visited, eights) in self.visited.iter().zip([0, 0x0808_0808_0808_0808]) {
-            let mask = visited[half][start & 15];
-            let positions = _mm_cvtsi64_si128((SET_BITS[usize::from(mask)] + eights) as i64);
+        let mut add = |positions: u64, count: u32| {
+            let positions = _mm_cvtsi64_si128(positions as i64);
             let later = _mm256_cvtepu8_epi32(_mm_shuffle_epi8(later_deltas, positions));
             let placed = _mm256_add_epi32(base, _mm256_slli_epi32::<SCALE>(_mm256_cvtepu8_epi32(positions)));
             let timed = _mm256_sub_epi32(placed, _mm256_slli_epi32::<{ Entry::DELTA_SHIFT as i32 }>(later));
-            run.extend(entries(timed), mask.count_ones() as usize);
+            run.extend(entries(timed), count as usize);
+        };
+        let (low, high) = (self.visited[0][half][start & 15], self.visited[1][half][start & 15]);
+        let (firsts, lasts) = (SET_BITS[usize::from(low)], SET_BITS[usize::from(high)] + 0x0808_0808_0808_0808);
+        if SCALE == 0 {
+            // A wanted token has two nibbles or more, so all of them fit one vector.
+            add(firsts | lasts << (8 * low.count_ones()), low.count_ones() + high.count_ones());
+        } else {
+            add(firsts, low.count_ones());
+            add(lasts, high.count_ones());
         }
     }
 }

@@ -46,6 +46,11 @@ pub(crate) struct Tables {
 }
 
 impl Tables {
+    #[inline(always)]
+    pub(super) fn is_frequent(&self, first_nibble: u8) -> bool {
+        self.lengths[usize::from(first_nibble & 15)] != 0
+    }
+
     pub(super) fn new(generation: Generation, outlines: &[Outline; 256]) -> Self {
         use Kind::*;
         let mut tables = Self { deltas: outlines.iter().map(|outline| outline.delta).collect(), ..Self::default() };
@@ -92,10 +97,7 @@ pub(super) fn gfx9(method: Method, tables: &Tables, bytes: &[u8], start: Skimmed
 /// As [`gfx9`], for the later generations.
 #[inline]
 pub(super) fn rdna(method: Method, tables: &Tables, bytes: &[u8], start: Skimmed, run: Option<&mut Run>) -> Skimmed {
-    // Rare tokens come in bursts, and one look is cheaper than a block.
-    let first = bytes.get(start.position / 2).map(|byte| byte >> (start.position % 2 * 4) & 15);
     match method {
-        _ if first.is_none_or(|first| tables.lengths[usize::from(first)] == 0) => start,
         #[cfg(target_arch = "x86_64")]
         Method::Fastest if let Some(avx2) = avx2::Avx2::detect() => avx2.rdna(tables, bytes, start, run),
         _ => portable::rdna(tables, bytes, start, run),

@@ -2,6 +2,7 @@
 //! the chain from one token's length to the next.
 
 use super::Skimmed;
+use crate::token::reader::short_word_at;
 
 /// A token's position and the deltas up to and including its own, both counted from the start of its run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,14 +54,18 @@ impl Run {
         (self.count, self.start, self.clock) = (0, start, clock);
     }
 
-    /// Loads the tokens' first bits, by their positions. After a mispredicted branch, they are then one load away.
+    /// Loads the tokens' first bits. After a mispredicted branch, they are then one load away. A position is
+    /// `NIBBLES` nibbles.
     #[inline(always)]
-    pub fn load_words(&mut self, word_at: impl Fn(usize) -> u32) {
-        let start = self.start;
-        self.entries[..self.count]
-            .iter()
-            .zip(&mut self.words)
-            .for_each(|(entry, word)| *word = word_at(start + entry.position()));
+    pub fn load_words<const NIBBLES: usize>(&mut self, bytes: &[u8]) {
+        let (first, pairs) = (self.start * NIBBLES, self.entries[..self.count].iter().zip(&mut self.words));
+        // With a window of a known size, the compiler needs no bounds checks.
+        match bytes[first / 2..].first_chunk::<{ Self::POSITIONS + 8 }>() {
+            Some(window) => {
+                pairs.for_each(|(entry, word)| *word = short_word_at(window, first % 2 + NIBBLES * entry.position()))
+            }
+            None => pairs.for_each(|(entry, word)| *word = short_word_at(bytes, first + NIBBLES * entry.position())),
+        }
     }
 
     #[inline(always)]
