@@ -37,7 +37,8 @@ fn draw(capture: Capture, choices: usize) -> [Capture; 1] {
 }
 
 fn parse(magic: &[u8], input: &[u8], options: &InputOptions) {
-    open([magic, input.get(magic.len()..).unwrap_or_default()].concat(), options).map(|capture| draw(capture, input.len()));
+    open([magic, input.get(magic.len()..).unwrap_or_default()].concat(), options)
+        .map(|capture| draw(capture, input.len()));
 }
 
 fn compare_scans(generation: Generation, input: &[u8]) {
@@ -111,7 +112,10 @@ pub fn markers(input: &[u8]) {
     for &[choice, a, b, c, d] in words.as_chunks().0 {
         let (value, pipe) = ((Value, u32::from_le_bytes([a, b, c, d]).into()), u64::from(choice >> 6));
         match choice % 8 {
-            0..=3 => stream.token(Kind::Reg, &[(Delta, 1), (Write, 1), (Pipe, pipe), (Address, 0xC342 + u64::from(choice % 2)), value]),
+            0..=3 => stream.token(
+                Kind::Reg,
+                &[(Delta, 1), (Write, 1), (Pipe, pipe), (Address, 0xC342 + u64::from(choice % 2)), value],
+            ),
             4 | 5 => stream.token(Kind::Data, &[(Delta, 1), (Slot, pipe), value]),
             6 => stream.token(Kind::WaveStart, &[(Slot, pipe)]),
             _ => stream.token(Kind::WaveEnd, &[(Slot, pipe)]),
@@ -127,8 +131,11 @@ pub fn convert(input: &[u8]) {
     let Some(capture) = with_code(input).or_else(|| open(input.into(), &InputOptions::default())) else { return };
     let (captures, options, mut report) = (draw(capture, input.len() / 2), Options::default(), Report::default());
     let _ = run(&captures, &options, &mut DumpSink::new(sink()));
-    let _ = run(&captures, &options, &mut OtlpSink::new(OtlpOptions::default()).writing(sink(), OtlpEncoding::Protobuf));
+    let _ =
+        run(&captures, &options, &mut OtlpSink::new(OtlpOptions::default()).writing(sink(), OtlpEncoding::Protobuf));
     if run(&captures, &options, &mut report).is_ok() {
-        [report.write_text(sink()), report.write_csv(sink()), report.write_diff(&report, sink())].into_iter().for_each(Result::unwrap);
+        [report.write_text(sink()), report.write_csv(sink()), report.write_diff(&report, sink())]
+            .into_iter()
+            .for_each(Result::unwrap);
     }
 }

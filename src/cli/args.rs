@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use clap::{Args, ValueEnum};
@@ -173,7 +173,7 @@ impl Selection {
 
     pub fn input_options(&self) -> Result<InputOptions, Failure> {
         let mut options = InputOptions::default();
-        options.code_objects = self.code_object.iter().map(code_object).collect::<Result<_, _>>()?;
+        options.code_objects = self.code_object.iter().map(|given| code_object(given)).collect::<Result<_, _>>()?;
         (options.no_code, options.bare_gfx9, options.traced_cu) =
             (self.no_code, self.raw.bare_gfx9, self.raw.traced_cu);
         options.raw = self.raw.buffer()?;
@@ -217,9 +217,9 @@ impl Timeline {
 }
 
 /// Splits at the last `@`, unless the whole is the name of a file.
-fn code_object(given: &PathBuf) -> Result<(PathBuf, Option<u64>), Failure> {
+fn code_object(given: &Path) -> Result<(PathBuf, Option<u64>), Failure> {
     match given.to_str().and_then(|text| text.rsplit_once('@')).filter(|_| !given.is_file()) {
-        None => Ok((given.clone(), None)),
+        None => Ok((given.into(), None)),
         Some((path, address)) => match number(address) {
             Ok(address) => Ok((path.into(), Some(address))),
             Err(_) => Err(Failure::Usage(format!(

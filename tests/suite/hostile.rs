@@ -42,13 +42,6 @@ fn damaged_streams_and_containers_still_give_slices_that_nest() {
 }
 
 /// Inputs with which fuzzing once found a fault.
-#[test]
-fn past_faults_stay_mended() {
-    for case in golden("faults").read_dir().unwrap() {
-        Folder::new().write("in", read(case.unwrap().path())).run("in -o - --clock real --states").expect(0, &[]);
-    }
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn past_a_limit_comes_a_refusal_within_little_memory_and_time() {

@@ -12,7 +12,7 @@ use crate::limits;
 use crate::model::{Address, Api, Generation, QueueEvent, Ticks};
 
 pub(super) fn is_rgp(bytes: &[u8]) -> bool {
-    bytes.starts_with(classic::MAGIC) || rdf::MAGICS.iter().any(|magic| bytes.starts_with(*magic))
+    bytes.starts_with(classic::MAGIC) || rdf::MAGICS.iter().any(|magic| bytes.starts_with(magic))
 }
 
 pub(super) fn read(capture: &mut Capture, path: &Path, bytes: &Bytes) -> Result<(), String> {
