@@ -6,7 +6,7 @@ use crate::containers::profile;
 use crate::support::containers::record;
 use crate::support::simulate::{BASE, Simulation};
 use crate::support::trace::Trace;
-use crate::support::{CHIPS, Folder, Ran, Random, generation, golden, random, read};
+use crate::support::{CHIPS, Folder, Ran, Random, generation, random};
 
 /// Returns whether the bytes were taken for a capture.
 fn survives(bytes: Vec<u8>, code: Option<Vec<u8>>) -> bool {
@@ -41,7 +41,6 @@ fn damaged_streams_and_containers_still_give_slices_that_nest() {
     }
 }
 
-/// Inputs with which fuzzing once found a fault.
 #[cfg(target_os = "linux")]
 #[test]
 fn past_a_limit_comes_a_refusal_within_little_memory_and_time() {

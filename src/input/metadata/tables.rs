@@ -39,7 +39,7 @@ fn dispatch(row: &Row) -> Result<HostDispatch, Problem> {
         None => None,
     };
     Ok(HostDispatch {
-        kernel: Some(row.text("Kernel_Name")?.into()),
+        kernel: Some(row.text("Kernel_Name")?).filter(|name| !name.is_empty()).map(Into::into),
         span: Some(Nanos(row.number("Start_Timestamp")?)..Nanos(row.number("End_Timestamp")?)),
         grid,
         node: row.optional("Agent_Id").and_then(|agent| agent.rsplit(' ').next()?.parse().ok()),
