@@ -27,6 +27,11 @@ fn best(runs: usize, mut work: impl FnMut()) -> f64 {
     (0..runs).map(time).fold(f64::MAX, f64::min)
 }
 
+/// The best times of two command lines. They take turns, so that a slow spell of the machine meets both.
+fn compare(runs: usize, arguments: [String; 2]) -> [f64; 2] {
+    (0..runs).fold([f64::MAX; 2], |best, _| [0, 1].map(|side| best[side].min(ours(1, &arguments[side]))))
+}
+
 /// The whole process, under a cap of 512 MiB on its data.
 fn ours(runs: usize, arguments: &str) -> f64 {
     let mut command = Command::new("sh");
@@ -113,19 +118,15 @@ impl Bench {
         println!("{:<52} {:8.2} bytes an instruction", "  its output", read(output).len() as f64 / 2_159_472.0);
         let [(_, gfx9), (_, gfx11), _] = self.long_streams();
         for (name, input) in [("gfx9", format!("{gfx9} --no-code")), ("gfx9 with code", gfx9), ("gfx11", gfx11)] {
-            let [one, two] = [1, 2].map(|jobs| ours(2, &format!("{input} -j{jobs} {ALL}")));
+            let [one, two] = compare(3, [1, 2].map(|jobs| format!("{input} -j{jobs} {ALL}")));
             row(&format!("convert -j2, long {name}"), two, "-j1", one);
         }
     }
 
     fn code(&self) {
         let folder = self.triton(20);
-        row(
-            "check -j1 --no-code, Triton 20 times",
-            ours(9, &format!("check -j1 --no-code {folder}")),
-            "with code",
-            ours(9, &format!("check -j1 {folder}")),
-        );
+        let [without, with] = compare(15, ["--no-code", ""].map(|option| format!("check -j1 {option} {folder}")));
+        row("check -j1 --no-code, Triton 20 times", without, "with code", with);
         row("report -j1, Triton 20 times", ours(3, &format!("report -j1 {folder}")), "AMD", amd(&folder));
     }
 
@@ -155,8 +156,8 @@ impl Bench {
     }
 
     fn memory(&self) {
-        let short = ours(2, &format!("{} --no-code {ALL}", self.triton(60)));
-        row("convert, 100 MB of gfx9", short, "1 GB", ours(1, &format!("{} --no-code {ALL}", self.triton(600))));
+        let [short, long] = compare(2, [60, 600].map(|times| format!("{} --no-code {ALL}", self.triton(times))));
+        row("convert, 100 MB of gfx9", short, "1 GB", long);
         let mut wave = Assembler::new(Generation::Gfx12, 0, 0, &[]);
         wave.token(Kind::WaveStart, &[(Count, 127)]);
         (0..50_000_000).for_each(|number| _ = wave.token(Kind::Valu, &[(Delta, 1 + number % 3)]));

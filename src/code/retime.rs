@@ -22,14 +22,14 @@ pub(super) struct Retimer {
     /// The stretches of inserted waits that the timeline does not show yet.
     waits: VecDeque<Range<Cycles>>,
     /// States in which a wait may still be inserted.
-    states: VecDeque<StateSpan>,
+    states: Vec<StateSpan>,
 }
 
 impl Retimer {
     const MOST_HELD_STATES: usize = 4096;
 
     pub fn new(begin: Cycles) -> Self {
-        Self { begin, previous_end: None, waits: VecDeque::new(), states: VecDeque::new() }
+        Self { begin, previous_end: None, waits: VecDeque::new(), states: Vec::new() }
     }
 
     /// Changes `records`, which `later` ones follow, and gives the states that are settled.
@@ -78,19 +78,14 @@ impl Retimer {
 
     /// Hands on the states that end by `time`, with the waits spliced in that one of them covers.
     fn settle(&mut self, mut states: Vec<StateSpan>, time: Cycles) -> Vec<StateSpan> {
+        states.splice(..0, self.states.drain(..));
+        let surplus = states.len().saturating_sub(Self::MOST_HELD_STATES);
+        let count = states.partition_point(|span| span.end <= time).max(surplus);
+        self.states.extend(states.drain(count..));
         if self.waits.is_empty() {
-            let held = states
-                .partition_point(|span| span.end <= time)
-                .max(states.len().saturating_sub(Self::MOST_HELD_STATES));
-            if self.states.is_empty() {
-                self.states.extend(states.drain(held..));
-                return states;
-            }
+            return states;
         }
-        self.states.extend(states.drain(..));
-        let surplus = self.states.len().saturating_sub(Self::MOST_HELD_STATES);
-        let count = self.states.partition_point(|span| span.end <= time).max(surplus);
-        for mut span in self.states.drain(..count) {
+        for mut span in std::mem::take(&mut states) {
             while let Some(wait) = self.waits.pop_front_if(|wait| wait.start < span.end) {
                 if span.start <= wait.start && wait.end <= span.end {
                     states.push(StateSpan { end: wait.start, ..span });

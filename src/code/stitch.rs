@@ -44,12 +44,9 @@ impl Stitcher {
     /// Takes the next part of the wave, and gives what is settled. `end` is the wave's end if this part is its last.
     pub fn push(&mut self, listing: &mut Listing, mut part: Records, end: Option<Cycles>) -> Records {
         self.anchors.extend(part.anchors.drain(..));
-        // The two buffers change places, so that neither has to grow again.
-        let mut records = std::mem::replace(&mut self.pending, part.instructions);
-        if records.is_empty() {
-            std::mem::swap(&mut records, &mut self.pending);
-        }
-        records.append(&mut self.pending);
+        // The decoder's buffer is reused from part to part, and so has room already.
+        let mut records = part.instructions;
+        records.splice(..0, self.pending.drain(..));
         let settled = match end {
             Some(_) => records.len(),
             None => Some(records.len().saturating_sub(LOOKAHEAD)).filter(|&count| count >= CONVINCING).unwrap_or(0),
