@@ -103,7 +103,9 @@ impl Bytes {
     /// Lets the pages before `offset` leave this process's resident memory, if they are many.
     #[allow(unsafe_code)]
     pub fn forget_before(&self, offset: usize) {
+        #[cfg(unix)]
         const WORTH_FORGETTING: usize = 16 << 20;
+        #[cfg(not(unix))]
         let _ = offset;
         #[cfg(unix)]
         if let (Backing::Mapped(map), true) = (&*self.backing, offset >= WORTH_FORGETTING) {
