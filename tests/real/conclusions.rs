@@ -147,52 +147,23 @@ fn inlined_code_counts_for_the_kernels_line_too_and_accumulators_are_shown() {
 }
 
 /// The audit looks the addresses of `dump` up among the report's. Where no marker announces a load, the former are GPU
-/// addresses and the latter ELF addresses, so it cannot pass those two captures. They are checked here instead.
+/// addresses and the latter ELF addresses. Both are released, so for those captures it is given `dump_address` instead.
 #[test]
 #[ignore = "needs the complete corpus"]
-fn the_audit_passes_wherever_it_can_compare_addresses() {
+fn the_audit_passes_wherever_it_compares_like_with_like() {
     const WITHOUT_MARKERS: [&str; 2] = ["gfx950-gemm", "gfx950-three-kernels"];
-    let arguments = [env!("CARGO_BIN_EXE_sqtt2perfetto"), "--corpus", &complete("")];
-    let output =
-        String::from_utf8(Command::new(shared("tools/audit")).args(arguments).output().unwrap().stdout).unwrap();
-    let (faults, total) = output.trim_end().rsplit_once('\n').unwrap();
+    let program = env!("CARGO_BIN_EXE_sqtt2perfetto");
+    let audit = |program: &str, only: &str| {
+        let arguments = [program, "--corpus", &complete(""), "--only", only];
+        String::from_utf8(Command::new(shared("tools/audit")).args(arguments).output().unwrap().stdout).unwrap()
+    };
+    let output = audit(program, "");
+    let (faults, _) = output.trim_end().rsplit_once('\n').unwrap();
     assert!(faults.lines().map(|fault| fault.split(" : 0x").next().unwrap()).eq(WITHOUT_MARKERS), "{output}");
-    assert!(total.ends_with(" passed, 2 failed"), "{output}");
 
-    for capture in WITHOUT_MARKERS {
-        let folder = Folder::new();
-        let report = folder.run(&format!("report --json {}", complete(capture))).ok().json();
-        let mut reported: Vec<_> = traced_kernels(&report)
-            .into_iter()
-            .flat_map(|kernel| list(&kernel["code"]))
-            .map(|row| number(&row["cycles"]))
-            .collect();
-        let mut recomputed: Vec<_> =
-            turns_by_address(&folder.run(&format!("dump {}", complete(capture))).ok().out).into_values().collect();
-        reported.sort_unstable();
-        recomputed.sort_unstable();
-        assert_eq!(reported, recomputed, "{capture}");
-    }
-}
-
-/// The cycles of the turns at each capture's addresses.
-fn turns_by_address(dump: &str) -> std::collections::BTreeMap<(usize, &str), u64> {
-    let mut turns = std::collections::BTreeMap::new();
-    for (capture, rows) in dump.split("capture\t").enumerate() {
-        for wave in rows.split("\nwave\t").skip(1) {
-            let cells = |row| Vec::from_iter(str::split(row, '\t'));
-            let time = |cell: &str| cell.parse::<u64>().unwrap();
-            let wave_end = time(cells(wave)[4]);
-            let records: Vec<_> = wave.lines().filter(|row| row.starts_with("inst\t")).map(cells).collect();
-            let mut booked_until = records.first().map_or(0, |first| time(first[1]));
-            for (position, record) in records.iter().enumerate() {
-                let end = records
-                    .get(position + 1)
-                    .map_or(wave_end, |next| time(next[1]).min(time(record[1]) + time(record[3])));
-                *turns.entry((capture, record[6])).or_default() += end.saturating_sub(booked_until);
-                booked_until = booked_until.max(end);
-            }
-        }
-    }
-    turns
+    // Of two equal keys in an object, the audit reads the later one.
+    let folder = Folder::new();
+    let renamed = folder.script("renamed", &format!("{program} \"$@\" | sed 's/\"dump_address\":/\"address\":/'"));
+    let output = audit(renamed.to_str().unwrap(), &format!("^({})$", WITHOUT_MARKERS.join("|")));
+    assert!(output.trim_end().ends_with(" passed, 0 failed"), "{output}");
 }

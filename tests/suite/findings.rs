@@ -165,10 +165,14 @@ fn near_the_peak_of_memory_bandwidth_replaces_the_latency_that_it_explains() {
             in_loop("kernel.s", &[(LOAD, 0), ("s_waitcnt vmcnt(0)", 484), (ADD, 0)]).launched(25_004, 64, 8, 0);
         (stream.capture.gpu.shader_engines, stream.capture.gpu.memory_gb_per_s) = (Some(1000), Some(gb_per_s));
         let kernel = stream.figures();
-        (ids(&kernel)[0], ids(&kernel).contains(&MemoryLatency))
+        let blames_caches = kernel.caveats.iter().any(|caveat| caveat.contains("caches serve"));
+        (ids(&kernel)[0], ids(&kernel).contains(&MemoryLatency), blames_caches)
     };
     // The kernel streams 512 GB/s. Far above the peak, that must come from a cache.
-    assert_eq!([640, 1000, 100].map(with_peak), [(Bandwidth, false), (MemoryLatency, true), (MemoryLatency, true)]);
+    assert_eq!(
+        [640, 1000, 100].map(with_peak),
+        [(Bandwidth, false, false), (MemoryLatency, true, false), (MemoryLatency, true, true)]
+    );
 }
 
 #[test]
@@ -178,6 +182,33 @@ fn without_code_only_findings_that_need_none_are_given() {
     let kernel = in_loop("kernel.s", &body).without_code().figures();
     assert_eq!(ids(&kernel), [MemoryLatency]);
     assert!(kernel.caveats[0].starts_with("No record has an address") && kernel.findings[0].addresses.is_empty());
+}
+
+#[test]
+fn waves_that_pass_over_all_the_work_get_one_finding_that_says_so() {
+    let with_body = |body: &[&str], run: &[u64]| {
+        let branch = format!("s_cbranch_scc1 {}", body.len());
+        let program = [&[SCALAR_LOAD, "s_waitcnt lgkmcnt(0)", &branch], body, &["s_endpgm"]].concat();
+        let rest = run.iter().copied().chain([program.len() as u64 - 1]).map(|number| (number, 0));
+        let (life, steps) = in_a_row(0, [(0, 0), (1, 2000), (2, 0)].into_iter().chain(rest));
+        Stream::new("gfx942", &program).wave(0, life, &steps).figures()
+    };
+    let work = [&[ADD; 9][..], &["global_store_dword v1, v0, s[0:1]"]].concat();
+    let kernel = with_body(&work, &[]);
+    assert_eq!((ids(&kernel), kernel.findings[0].addresses[0].elf_address), (vec![NoWork], 2 * WORD));
+    assert!(kernel.findings[0].title.contains("reach 4 of the kernel's 14 instructions"));
+
+    // These store something, have nothing to store, or pass over little.
+    for kernel in [with_body(&work, &[12]), with_body(&[ADD; 10], &[]), with_body(&work[8..], &[])] {
+        assert_eq!(ids(&kernel), [ScalarMemoryLatency]);
+    }
+}
+
+#[test]
+fn traced_waves_that_are_unlike_the_others_get_a_caveat() {
+    let caveats = |life| in_loop("kernel.s", &MEMORY_BOUND).wave_on(1, 0, 0..life, &[]).figures().caveats.join(" ");
+    assert!(caveats(100_000).contains("lives for 25,004 cycles and the average of all for 62,502"));
+    assert!(!caveats(50_000).contains("lives for"));
 }
 
 #[test]

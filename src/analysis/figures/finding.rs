@@ -66,6 +66,8 @@ pub enum FindingId {
     Bandwidth,
     /// A loop is within a tenth of one of its floors.
     AtFloor,
+    /// The traced waves end before they reach the kernel's work.
+    NoWork,
 }
 
 impl FindingId {
@@ -91,6 +93,7 @@ impl FindingId {
             Self::Spills => "spills",
             Self::Bandwidth => "bandwidth",
             Self::AtFloor => "at_floor",
+            Self::NoWork => "no_work",
         }
     }
 }

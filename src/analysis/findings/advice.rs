@@ -63,6 +63,10 @@ pub(super) const UNEVEN_WORK: Advice = general(
     "If workgroups differ in length, even them out or start the longest first. Otherwise make them smaller and more, in \
      a number that fills the last round.",
 );
+pub(super) const NO_WORK: Advice = general(
+    "If the grid is larger than the work, launch only the workgroups that have some. To tune the rest, capture a launch \
+     with enough work for every CU.",
+);
 pub(super) const SMALL_GRID: Advice = Advice {
     general: "Split the work into more workgroups, or batch it with other launches or run it beside them.",
     triton: "use smaller BLOCK sizes, or split-K.",

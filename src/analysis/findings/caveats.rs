@@ -2,9 +2,9 @@
 
 use super::limits;
 use super::phrases::{percent, share};
-use super::thresholds::LEAST_SPAN;
+use super::thresholds::{LEAST_SPAN, TYPICAL_LIFE};
 use crate::analysis::cause::{WaitKind, WaveCause};
-use crate::analysis::figures::{KernelFigures, MainPipe};
+use crate::analysis::figures::{KernelFigures, MainPipe, mean};
 use crate::model::{CaptureInfo, FilterInForce, Grouped};
 
 /// A CU that seems idle may then have been at work.
@@ -34,8 +34,13 @@ pub(super) fn of(kernel: &KernelFigures, judged: Option<&MainPipe>, capture: &Ca
     if let Some(reason) = why_launch_is_not_judged(kernel, capture) {
         caveats
             .push(format!("{reason}, so the launch is not judged, and ceilings are shares of the time that is left."));
-    } else if kernel.has_company {
-        caveats.push("Another dispatch ran at the same time, so CUs that this one left idle may have had work.".into());
+    } else {
+        if kernel.has_company {
+            caveats.push(
+                "Another dispatch ran at the same time, so CUs that this one left idle may have had work.".into(),
+            );
+        }
+        caveats.extend(untypical_waves(kernel));
     }
     if hides_slots(capture) {
         caveats.push(
@@ -44,6 +49,20 @@ pub(super) fn of(kernel: &KernelFigures, judged: Option<&MainPipe>, capture: &Ca
         );
     }
     caveats
+}
+
+/// The hardware traces one CU of each shader engine, which may have had other work than the rest.
+fn untypical_waves(kernel: &KernelFigures) -> Option<String> {
+    let (traced, all) = (kernel.cycles_per_wave(), mean(kernel.occupancy.resident_cycles, kernel.waves));
+    let (shorter, longer) = (traced.min(all), traced.max(all));
+    (kernel.traced_waves > 0 && longer >= LEAST_SPAN && share(shorter, longer) < TYPICAL_LIFE).then(|| {
+        format!(
+            "A traced wave lives for {} cycles and the average of all for {}, so the traced ones may not stand for the \
+             kernel.",
+            Grouped(traced.0),
+            Grouped(all.0)
+        )
+    })
 }
 
 fn on_main_pipe(kernel: &KernelFigures, pipe: &MainPipe) -> Vec<String> {
@@ -67,6 +86,7 @@ fn on_main_pipe(kernel: &KernelFigures, pipe: &MainPipe) -> Vec<String> {
             "The GPU's size, clock or peak is unknown here, so it is not judged whether bandwidth is the limit.".into(),
         );
     }
+    caveats.extend(limits::served_by_caches(kernel));
     let unexplained = share(pipe.idle[WaveCause::Wait(WaitKind::Other)], pipe.span);
     if unexplained >= 0.1 {
         caveats.push(format!(

@@ -45,6 +45,18 @@ pub(super) fn bandwidth(kernel: &KernelFigures) -> Option<Draft> {
     Some(draft)
 }
 
+/// A benchmark that repeats a launch on the same small data keeps that in the caches, which the real job may not.
+pub(super) fn served_by_caches(kernel: &KernelFigures) -> Option<String> {
+    let throughput = kernel.throughput.filter(|_| kernel.work.of_class(Class::Matrix) == 0)?;
+    let (rate, peak) = (throughput.tb_per_s?, throughput.peak_tb_per_s?);
+    (rate / peak > *NEAR_MEMORY_PEAK.end()).then(|| {
+        format!(
+            "The kernel asks for {rate:.1} TB/s and the memory's peak is {peak:.1}, so caches serve much of its data. If \
+             the real job has to fetch all that from memory, bandwidth bounds it, and these findings gain nothing."
+        )
+    })
+}
+
 /// This judges the innermost loop in which waves spend most of their time.
 pub(super) fn at_floor(kernel: &KernelFigures, pipe: &MainPipe) -> Option<Draft> {
     if !kernel.has_code() || !pipe.is_complete {

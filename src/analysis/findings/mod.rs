@@ -1,13 +1,15 @@
 //! Turns a kernel's ledgers into findings: what to change, and the most that it can buy.
 //!
 //! `charges` deals the main pipe's time out to the findings, each cycle to one at most, and `costs` and `evidence` put
-//! those into words. `launch` judges the dispatch as a whole, and `limits` says when the machine itself is the bound.
+//! those into words. `launch` judges the dispatch as a whole, `limits` says when the machine itself is the bound, and
+//! `early_exit` when the traced waves had nothing to do.
 
 mod advice;
 mod caveats;
 mod charges;
 mod costs;
 mod draft;
+mod early_exit;
 mod evidence;
 mod launch;
 mod limits;
@@ -26,7 +28,11 @@ pub(super) fn add(kernel: &mut KernelFigures, capture: &CaptureInfo) {
 
     let mut first = Vec::new();
     let mut others = Vec::new();
-    if let Some(pipe) = pipe {
+    let no_work = early_exit::no_work(kernel).filter(|_| is_whole);
+    let has_work = no_work.is_none();
+    if let Some(no_work) = no_work {
+        first.push(no_work);
+    } else if let Some(pipe) = pipe {
         first.extend(limits::bandwidth(kernel));
         first.extend(limits::at_floor(kernel, pipe));
         let charges = charges::deal_out(kernel, pipe, &first, is_whole);
@@ -37,7 +43,7 @@ pub(super) fn add(kernel: &mut KernelFigures, capture: &CaptureInfo) {
     }
     if is_whole {
         others.extend(launch::tail(kernel));
-        others.extend(launch::small_grid(kernel, capture));
+        others.extend(launch::small_grid(kernel, capture).filter(|_| has_work));
     }
     // While the kernel moves the same bytes, nothing gains more than the memory has left.
     if let Some(bandwidth) = first.iter().find(|bound| bound.id == FindingId::Bandwidth) {

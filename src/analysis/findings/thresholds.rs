@@ -16,3 +16,5 @@ pub(super) const NEAR_MEMORY_PEAK: RangeInclusive<f64> = 0.66..=1.25;
 pub(super) const NEAR_FLOOR: f64 = 0.9;
 /// A loop that only fills and drains its pipeline says nothing about the steady state.
 pub(super) const LEAST_TRIPS: u64 = 4;
+/// The traced waves stand for all while neither mean life is below this share of the other.
+pub(super) const TYPICAL_LIFE: f64 = 0.5;

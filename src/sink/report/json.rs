@@ -217,6 +217,7 @@ fn simd(place: &SimdPlace, figures: &PipeFigures) -> Value {
 fn instruction(kernel: &KernelFigures, figures: &InstructionFigures) -> Value {
     json!({
         "address": figures.location.elf_address,
+        "dump_address": figures.address.offset,
         "text": figures.text,
         "mnemonic": figures.mnemonic,
         "class": figures.class.name(),
