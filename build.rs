@@ -24,14 +24,14 @@ fn generate() -> io::Result<()> {
 
     prost_build::Config::new()
         .protoc_executable(protobuf_src::protoc())
-        .compile_protos(&["proto/perfetto.proto", "proto/otlp.proto"], &["proto"])?;
+        .compile_protos(&["proto/perfetto.proto", "proto/otlp.proto", "proto/pprof.proto"], &["proto"])?;
 
     println!("cargo::rerun-if-env-changed=SQTT_PROTO_OUT");
     let Some(folder) = env::var_os("SQTT_PROTO_OUT").filter(|folder| !folder.is_empty()) else { return Ok(()) };
     let folder = PathBuf::from(folder);
     let generated = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     fs::create_dir_all(&folder)?;
-    for name in ["otlp.rs", "perfetto.rs"] {
+    for name in ["otlp.rs", "perfetto.rs", "pprof.rs"] {
         let copy = folder.join(name);
         fs::copy(generated.join(name), &copy)?;
         // A copy that has been edited or removed must be written again.

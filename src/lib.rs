@@ -89,8 +89,9 @@ pub use read::{Batch, CaptureReader, Filter, Item, Needs, Options, Progress, Str
 #[cfg(feature = "network")]
 pub use sink::Endpoint;
 pub use sink::{
-    Clock, DumpSink, DumpStream, OtlpEncoding, OtlpOptions, OtlpSink, OtlpStream, PerfettoOptions, PerfettoSink,
-    PerfettoStream, Report, ReportStream, StreamSink, TraceSink, write_tokens,
+    AnnotateOptions, Clock, Diff, DumpSink, DumpStream, OtlpEncoding, OtlpOptions, OtlpSink, OtlpStream,
+    PerfettoOptions, PerfettoSink, PerfettoStream, Report, ReportStream, SavedReportError, Sketches, StreamSink,
+    TraceSink, read_saved_report, write_tokens,
 };
 
 #[doc(hidden)]

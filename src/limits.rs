@@ -16,6 +16,8 @@ pub const DECODED_TABLE_BYTES: u64 = 256 << 20;
 pub const DECODED_ROWS_BYTES: u64 = 4 << 30;
 /// Bytes of a source file.
 pub const SOURCE_BYTES: u64 = 8 << 20;
+/// Bytes of a saved report.
+pub const SAVED_REPORT_BYTES: u64 = 256 << 20;
 /// Streams in a capture.
 pub const STREAMS: usize = 256;
 /// Chunks in an RGP file, and entries in one of its tables.

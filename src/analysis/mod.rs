@@ -40,18 +40,22 @@ mod pipes;
 mod profile;
 mod profiler;
 mod residents;
+mod sketcher;
 mod turns;
 mod waits;
 mod workgroups;
 
 pub use analyzer::Analyzer;
 pub use cause::{WaitKind, WaveCause};
-pub use comparison::{Change, Comparison, Figure, KernelComparison, Section};
+pub use comparison::{
+    AlignedRow, Change, Comparison, Condition, ConditionError, CountChange, Edit, Fate, Figure, FindingChange,
+    FindingOutline, KernelComparison, KernelVersion, LineCost, Section, Statement, Unit, Version,
+};
 pub use figures::{
-    BarrierFigures, CaptureFigures, CodeLocation, Cost, Counters, CuTime, CyclesBy, DerivedCounter, Distribution,
-    Finding, FindingId, InstructionFigures, KernelFigures, Launch, Limit, LineFigures, LoopFigures, MainPipe,
-    MarkerFigures, MatrixCheck, Occupancy, Operand, PipeFigures, Rounds, Shrink, SimdPlace, StreamedCounter,
-    Throughput, TimePart, TimeSplit, WaitFigures, Work,
+    Bar, BarrierFigures, CaptureFigures, CloseUp, CodeLocation, Cost, Counters, CuTime, CyclesBy, DerivedCounter,
+    Distribution, Finding, FindingId, InstructionFigures, KernelFigures, Launch, Limit, LineFigures, LoopFigures,
+    MainPipe, MarkerFigures, MatrixCheck, Occupancy, Operand, Pictures, PipeFigures, Residency, Rounds, Sample, Shrink,
+    SimdPlace, Spell, StreamedCounter, Throughput, TimePart, TimeSplit, WaitFigures, Work,
 };
 pub use keys::{IdleCause, Key, Phase, Pipe};
 pub use observations::{
@@ -61,3 +65,4 @@ pub use observations::{
 pub use observer::Observer;
 pub use profile::Profile;
 pub use profiler::{Grouping, Profiler};
+pub use sketcher::Sketcher;

@@ -154,13 +154,9 @@ impl Convert {
 
     /// Refuses an output that is a stream or a file that an option names, under whatever name.
     fn keep_inputs(&self, output: &Path, inputs: &Inputs) -> Result<(), Failure> {
-        let Ok(real_path) = output.canonicalize() else { return Ok(()) };
         let code_objects = self.selection.input_options()?.code_objects;
-        let mut files = inputs.files.iter().chain(code_objects.iter().map(|(path, _)| path)).chain(&self.merge);
-        if files.any(|file| file.canonicalize().is_ok_and(|file| file == real_path)) {
-            return Err(Failure::Usage(format!("{} is an input, and will not be overwritten", real_path.display())));
-        }
-        Ok(())
+        let files = inputs.files.iter().chain(code_objects.iter().map(|(path, _)| path)).chain(&self.merge);
+        output::keep_inputs(output, files)
     }
 }
 

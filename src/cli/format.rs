@@ -23,6 +23,13 @@ pub enum Format {
     OtlpJson,
 }
 
+/// Whether an output may go to a terminal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Text,
+    Binary,
+}
+
 impl Format {
     pub fn by_extension(path: &Path) -> Self {
         let extension = path.extension().unwrap_or_default();
@@ -30,10 +37,10 @@ impl Format {
         named.copied().unwrap_or(Self::Perfetto)
     }
 
-    pub fn is_text(self) -> bool {
+    pub fn content(self) -> Content {
         match self {
-            Self::OtlpJson => true,
-            Self::Perfetto | Self::Otlp => false,
+            Self::OtlpJson => Content::Text,
+            Self::Perfetto | Self::Otlp => Content::Binary,
         }
     }
 

@@ -1,5 +1,6 @@
 //! The `sqtt2perfetto` program. It uses only the library's public API.
 
+mod annotate;
 mod args;
 mod batch;
 mod check;
@@ -8,6 +9,7 @@ mod cures;
 mod demo;
 mod dump;
 mod format;
+mod help;
 mod info;
 mod inputs;
 mod messages;
@@ -22,28 +24,14 @@ mod writer;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use outcome::{DONE, Failure, Outcome};
-
-const EXAMPLES: &str = "\
-Examples:
-  sqtt2perfetto demo                          write a trace of a synthetic sample
-  sqtt2perfetto capture/ out.pftrace          convert what rocprofv3 --att left in a folder
-  sqtt2perfetto open frame.rgp                convert an RGP file and show it in ui.perfetto.dev
-  sqtt2perfetto report capture/               say what to change, and what that can buy
-  sqtt2perfetto report --diff old/ new/       say what an edit changed
-  sqtt2perfetto runs/ --out-dir traces/       one trace for each capture
-  sqtt2perfetto capture/ --otlp-endpoint http://localhost:4318
-  sqtt2perfetto record -- python train.py     capture, then convert
-
-Exit status: 0 done, 1 failed, 2 wrong usage, 3 damage (with --strict or check).";
 
 /// Converts AMD GPU thread traces (SQTT, ATT) to Perfetto timelines and OTLP spans.
 #[derive(Parser)]
 #[command(
     version,
-    after_help = EXAMPLES,
     args_conflicts_with_subcommands = true,
     arg_required_else_help = true,
     subcommand_negates_reqs = true,
@@ -65,8 +53,10 @@ enum Command {
     Info(info::Info),
     /// Decode everything, write nothing, and say whether the capture is sound
     Check(check::Check),
-    /// Say where each kernel's cycles go
+    /// Say what to change in each kernel and where its cycles go, or what an edit changed
     Report(report::Report),
+    /// Print the assembly or the source, with the cycles beside each line
+    Annotate(annotate::Annotate),
     /// Print the records, or the raw tokens, as text
     Dump(dump::Dump),
     /// Convert if need be, and show the trace in ui.perfetto.dev
@@ -84,12 +74,17 @@ enum Command {
     Man,
 }
 
+fn command() -> clap::Command {
+    help::with_examples(Cli::command())
+}
+
 fn run(cli: Cli) -> Outcome {
     match cli.command {
         None => cli.convert.run(),
         Some(Command::Info(command)) => command.run(),
         Some(Command::Check(command)) => command.run(),
         Some(Command::Report(command)) => command.run(),
+        Some(Command::Annotate(command)) => command.run(),
         Some(Command::Dump(command)) => command.run(),
         Some(Command::Open(command)) => command.run(),
         Some(Command::Record(command)) => command.run(),
@@ -102,16 +97,17 @@ fn run(cli: Cli) -> Outcome {
 fn print_completions(shell: clap_complete::Shell) -> Outcome {
     // The generator panics if it cannot write, so it gets no pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
+    clap_complete::generate(shell, &mut command(), env!("CARGO_BIN_NAME"), &mut script);
     stdout::print(|out| out.write_all(&script))?;
     Ok(DONE)
 }
 
 fn print_manual() -> Outcome {
-    stdout::print(|out| clap_mangen::Man::new(Cli::command()).render(out))?;
+    stdout::print(|out| clap_mangen::Man::new(command()).render(out))?;
     Ok(DONE)
 }
 
 fn main() -> ExitCode {
-    ExitCode::from(run(Cli::parse()).unwrap_or_else(Failure::report))
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
+    ExitCode::from(run(cli).unwrap_or_else(Failure::report))
 }

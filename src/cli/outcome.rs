@@ -14,6 +14,7 @@ pub const DONE: u8 = 0;
 pub const FAILED: u8 = 1;
 const WRONG_USAGE: u8 = 2;
 pub const DAMAGED: u8 = 3;
+pub const CONDITION_HOLDS: u8 = 4;
 /// This is what a shell reports for a program that Ctrl-C has killed.
 pub const INTERRUPTED: u8 = 130;
 

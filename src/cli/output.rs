@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use tempfile::TempPath;
 
-use crate::format::Format;
+use crate::format::{Content, Format};
 use crate::outcome::{Failure, INTERRUPTED};
 
 const BYTES_PER_WRITE: usize = 1 << 16;
@@ -64,7 +64,7 @@ impl Replacement {
     }
 }
 
-/// A trace on its way to a path. Dropped unfinished, it leaves what was there before.
+/// A file on its way to a path. Dropped unfinished, it leaves what was there before.
 pub struct Output {
     writer: BufWriter<Box<dyn Write>>,
     /// Standard output, pipes and devices are written directly, and have none.
@@ -73,11 +73,11 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn create(path: &Path, format: Format) -> Result<Self, Failure> {
+    pub fn create(path: &Path, content: Content) -> Result<Self, Failure> {
         if path == Path::new("-") {
-            if !format.is_text() && io::stdout().is_terminal() {
+            if content == Content::Binary && io::stdout().is_terminal() {
                 return Err(Failure::Usage(
-                    "the trace is binary, and standard output is a terminal; name a file or add a pipe".into(),
+                    "the output is binary, and standard output is a terminal; name a file or add a pipe".into(),
                 ));
             }
             return Ok(Self::new(io::stdout().lock(), None));
@@ -137,6 +137,20 @@ pub fn keep_other_files(path: &Path, format: Format) -> Result<(), Failure> {
         )));
     }
     Ok(())
+}
+
+/// Refuses an output that is one of these files, under whatever name.
+pub fn keep_inputs(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<(), Failure> {
+    let Ok(real_path) = output.canonicalize() else { return Ok(()) };
+    if inputs.into_iter().any(|file| file.as_ref().canonicalize().is_ok_and(|file| file == real_path)) {
+        return Err(Failure::Usage(format!("{} is an input, and will not be overwritten", real_path.display())));
+    }
+    Ok(())
+}
+
+/// Whether there is a file that can be opened as a capture.
+pub fn is_capture(path: &Path) -> bool {
+    path.is_file() && sqtt2perfetto::open(path).is_ok()
 }
 
 /// A file name that no name from a capture can steer: no separators, no leading dot, and of bounded length.

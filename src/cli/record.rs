@@ -154,7 +154,7 @@ impl Record {
         // Opening a named pipe would wait for its reader, and closing it would end that.
         let is_pipe_or_device = path.metadata().is_ok_and(|existing| !existing.is_file() && !existing.is_dir());
         if !is_pipe_or_device {
-            Output::create(&path, Format::by_extension(&path))?;
+            Output::create(&path, Format::by_extension(&path).content())?;
         }
         Ok(path)
     }

@@ -41,7 +41,7 @@ impl TraceWriter<'_> {
     pub fn write(&self, captures: &[Capture], options: &Options, path: Option<&Path>) -> Result<Written, Failure> {
         let Some(path) = path else { return Ok(self.write_spans(captures, options, None)?) };
 
-        let mut output = Output::create(path, self.format)?;
+        let mut output = Output::create(path, self.format.content())?;
         let result = match self.format {
             Format::Perfetto => self.write_timeline(captures, options, &mut output),
             Format::Otlp | Format::OtlpJson => self.write_spans(captures, options, Some(&mut output)),

@@ -161,6 +161,11 @@ impl<'a> Site<'a> {
         self.op.flow == Flow::Branch { conditional: true }
     }
 
+    /// The [`Self::elf_address`] to which it leads, if it is a branch.
+    pub fn branch_target(&self) -> Option<u64> {
+        self.op.target.filter(|_| matches!(self.op.flow, Flow::Branch { .. })).map(|address| address.0)
+    }
+
     /// The generation that its code is for.
     pub fn generation(&self) -> Generation {
         self.listed.placed.object.source.generation()

@@ -8,3 +8,7 @@ pub(crate) mod otlp {
 pub(crate) mod perfetto {
     include!("perfetto.rs");
 }
+
+pub(crate) mod pprof {
+    include!("pprof.rs");
+}

@@ -18,6 +18,6 @@ pub use dump::{DumpSink, DumpStream};
 pub use otlp::Endpoint;
 pub use otlp::{OtlpEncoding, OtlpOptions, OtlpSink, OtlpStream};
 pub use perfetto::{Clock, PerfettoOptions, PerfettoSink, PerfettoStream};
-pub use report::{Report, ReportStream};
+pub use report::{AnnotateOptions, Diff, Report, ReportStream, SavedReportError, Sketches, read_saved_report};
 pub use tokens::write_tokens;
 pub use traits::{StreamSink, TraceSink};

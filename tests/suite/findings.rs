@@ -96,6 +96,7 @@ fn advice_follows_what_the_cost_consists_of() {
             .advice
             .starts_with("The load is already one pass ahead")
     );
+    assert!(first(&[("ds_write_b32 v0, v1", 0), ("s_waitcnt lgkmcnt(0)", 200), (MFMA, 0)]).advice.starts_with("Write"));
     assert!(first(&[("s_sleep 4", 256), (ADD, 0)]).advice.contains("s_sleep"));
 }
 

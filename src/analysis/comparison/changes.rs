@@ -1,34 +1,49 @@
-//! Pairs the kernels of two runs, and sets their figures side by side.
+//! Sets the figures of two runs side by side.
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
+use super::alignment::align;
+use super::edit::Edit;
 use super::figure::Figure;
-use super::measure::measure;
-use crate::analysis::figures::{CaptureFigures, KernelFigures};
+use super::section::{Section, Unit};
+use super::version::{FindingOutline, KernelVersion, Version};
+use super::{doubts, moved_lines, pairing};
 
 /// What changed from one run to another.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Comparison {
-    /// The kernels that both runs have.
-    pub kernels: Vec<KernelComparison>,
+pub struct Comparison<'a> {
+    /// The first run.
+    pub before: &'a Version,
+    /// The second.
+    pub after: &'a Version,
+    /// The kernels that both have.
+    pub kernels: Vec<KernelComparison<'a>>,
     /// The names of those that only the first has.
-    pub only_before: Vec<String>,
+    pub only_before: Vec<&'a str>,
     /// The names of those that only the second has.
-    pub only_after: Vec<String>,
+    pub only_after: Vec<&'a str>,
 }
 
 /// What changed in one kernel.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct KernelComparison {
-    /// Its name in the first run.
-    pub before: String,
-    /// Its name in the second.
-    pub after: String,
-    /// Every figure that either side has, changed or not, section by section.
+pub struct KernelComparison<'a> {
+    /// The kernel in the first run.
+    pub before: &'a KernelVersion,
+    /// The kernel in the second.
+    pub after: &'a KernelVersion,
+    /// Why the changes may not be the effect of an edit, each a sentence.
+    pub doubts: Vec<String>,
+    /// What was done to its instructions, if both sides have code.
+    pub edit: Option<Edit>,
+    /// The larger [`KernelVersion::spread`] of the two.
+    pub spread: Option<f64>,
+    /// Every figure that either side has, changed or not, section by section. A ledger is there only if both have it.
     pub changes: Vec<Change>,
+    /// The findings of the second run in their order, and then those that are gone.
+    pub findings: Vec<FindingChange<'a>>,
 }
 
 /// One figure in both runs.
@@ -41,55 +56,79 @@ pub struct Change {
     pub before: Option<f64>,
     /// Its value in the second run, if that has it.
     pub after: Option<f64>,
+    /// Whether it is a time, and its relative change lies within the spread between workgroups.
+    pub is_noise: bool,
 }
 
-impl Comparison {
-    /// Pairs kernels by name, and compares each pair. If one kernel is left on each side, those two are a pair.
-    pub fn new(before: &[CaptureFigures], after: &[CaptureFigures]) -> Self {
-        let mut kernels = Vec::new();
-        let mut only_before = Vec::new();
-        let mut only_after: Vec<_> = after.iter().flat_map(|capture| &capture.kernels).collect();
-        for old in before.iter().flat_map(|capture| &capture.kernels) {
-            match find_namesake(old, &only_after) {
-                Some(position) => kernels.push(KernelComparison::new(old, only_after.remove(position))),
-                None => only_before.push(old),
+/// One kind of finding in both runs.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct FindingChange<'a> {
+    /// The [key](crate::analysis::FindingId::key) of its kind.
+    pub id: &'a str,
+    /// The finding of the first run, if that has it.
+    pub before: Option<&'a FindingOutline>,
+    /// That of the second.
+    pub after: Option<&'a FindingOutline>,
+}
+
+impl<'a> Comparison<'a> {
+    /// Pairs the kernels by name, and compares each pair.
+    pub fn new(before: &'a Version, after: &'a Version) -> Self {
+        let partners = pairing::partners(&before.kernels, &after.kernels);
+        let mut comparison =
+            Self { before, after, kernels: Vec::new(), only_before: Vec::new(), only_after: Vec::new() };
+        for (old, partner) in before.kernels.iter().zip(&partners) {
+            match *partner {
+                Some(new) => comparison.kernels.push(KernelComparison::new(old, &after.kernels[new])),
+                None => comparison.only_before.push(&old.name),
             }
         }
-        // Such a kernel was renamed, or has no name.
-        if only_before.len() == 1 && only_after.len() == 1 {
-            kernels.push(KernelComparison::new(only_before.remove(0), only_after.remove(0)));
+        for (position, new) in after.kernels.iter().enumerate() {
+            if !partners.contains(&Some(position)) {
+                comparison.only_after.push(&new.name);
+            }
         }
-        Self {
-            kernels,
-            only_before: only_before.into_iter().map(KernelFigures::name).collect(),
-            only_after: only_after.into_iter().map(KernelFigures::name).collect(),
+        comparison
+    }
+
+    /// Compares each run with the one before it. If there are more than two, the last comparison is of the first run
+    /// with the last.
+    pub fn series(versions: &'a [Version]) -> Vec<Self> {
+        let mut series: Vec<_> = versions.windows(2).map(|pair| Self::new(&pair[0], &pair[1])).collect();
+        if let [first, _, .., last] = versions {
+            series.push(Self::new(first, last));
         }
+        series
     }
 }
 
-/// The position of the first candidate with the same full name, or else of the first with the same short name.
-fn find_namesake(kernel: &KernelFigures, candidates: &[&KernelFigures]) -> Option<usize> {
-    if let Some(full_name) = kernel.full_name()
-        && let Some(position) = candidates.iter().position(|candidate| candidate.full_name() == Some(full_name))
-    {
-        return Some(position);
-    }
-    let name = kernel.name();
-    candidates.iter().position(|candidate| candidate.name() == name)
-}
-
-impl KernelComparison {
+impl<'a> KernelComparison<'a> {
     /// Compares two kernels, whatever their names. Loops are paired in order of address.
-    pub fn new(before: &KernelFigures, after: &KernelFigures) -> Self {
-        let mut table = ChangeTable::default();
-        for (figure, value) in measure(before) {
-            *table.change_of(figure).before.get_or_insert(0.0) += value;
+    pub fn new(before: &'a KernelVersion, after: &'a KernelVersion) -> Self {
+        let has_code = !before.code.is_empty() && !after.code.is_empty();
+        let (rows, pairs) = if has_code { align(&before.code, &after.code) } else { Default::default() };
+        let edit = has_code.then(|| Edit::new(rows, &before.code, &after.code));
+        let spread = before.spread.into_iter().chain(after.spread).reduce(f64::max);
+        let both_have = |section| [before, after].iter().all(|side| side.complete_sections.contains(&section));
+
+        let mut changes = side_by_side(before, after, moved_lines::later_names(before, after, &pairs));
+        changes.retain(|change| !change.figure.section().needs_both_sides() || both_have(change.figure.section()));
+        for change in &mut changes {
+            change.before = change.before.or(before.zero_of(&change.figure));
+            change.after = change.after.or(after.zero_of(&change.figure));
+            let is_within = |spread| change.ratio().is_some_and(|ratio| ratio != 0.0 && ratio.abs() <= spread);
+            change.is_noise = change.figure.unit() != Unit::Count && spread.is_some_and(is_within);
         }
-        for (figure, value) in measure(after) {
-            *table.change_of(figure).after.get_or_insert(0.0) += value;
-        }
-        table.changes.sort_by(listing_order);
-        Self { before: before.name(), after: after.name(), changes: table.changes }
+        changes.sort_by(listing_order);
+
+        let findings = if both_have(Section::Findings) { finding_changes(before, after) } else { Vec::new() };
+        Self { before, after, doubts: doubts::of(before, after, edit.as_ref()), edit, spread, changes, findings }
+    }
+
+    /// The change in a figure, if either side has that.
+    pub fn change(&self, figure: &Figure) -> Option<&Change> {
+        self.changes.iter().find(|change| change.figure == *figure)
     }
 }
 
@@ -98,23 +137,32 @@ impl Change {
     pub fn difference(&self) -> f64 {
         self.after.unwrap_or(0.0) - self.before.unwrap_or(0.0)
     }
-}
 
-/// Changes in the order in which their figures were first met.
-#[derive(Default)]
-struct ChangeTable {
-    changes: Vec<Change>,
-    positions: HashMap<Figure, usize>,
-}
-
-impl ChangeTable {
-    fn change_of(&mut self, figure: Figure) -> &mut Change {
-        let position = *self.positions.entry(figure.clone()).or_insert(self.changes.len());
-        if position == self.changes.len() {
-            self.changes.push(Change { figure, before: None, after: None });
-        }
-        &mut self.changes[position]
+    /// The same as a share of its earlier value, if both are known and that is not 0.
+    pub fn ratio(&self) -> Option<f64> {
+        let before = self.before.filter(|&before| before != 0.0)?;
+        Some((self.after? - before) / before)
     }
+}
+
+/// The changes are in the order in which their figures are first met.
+fn side_by_side(before: &KernelVersion, after: &KernelVersion, later_names: Vec<String>) -> Vec<Change> {
+    let old_lines = later_names.into_iter().zip(&before.lines).map(|(name, line)| (Figure::Line(name), line.cycles));
+    let new_lines = after.lines.iter().map(|line| (Figure::Line(line.name.clone()), line.cycles));
+    let old = before.figures.iter().cloned().chain(old_lines).map(|entry| (false, entry));
+    let new = after.figures.iter().cloned().chain(new_lines).map(|entry| (true, entry));
+
+    let mut changes = Vec::new();
+    let mut positions = HashMap::new();
+    for (is_after, (figure, value)) in old.chain(new) {
+        let position = *positions.entry(figure.clone()).or_insert(changes.len());
+        if position == changes.len() {
+            changes.push(Change { figure, before: None, after: None, is_noise: false });
+        }
+        let side = if is_after { &mut changes[position].after } else { &mut changes[position].before };
+        *side.get_or_insert(0.0) += value;
+    }
+    changes
 }
 
 fn listing_order(a: &Change, b: &Change) -> Ordering {
@@ -123,4 +171,11 @@ fn listing_order(a: &Change, b: &Change) -> Ordering {
         Ordering::Equal if section.is_ranked() => b.difference().abs().total_cmp(&a.difference().abs()),
         order => order,
     }
+}
+
+fn finding_changes<'a>(before: &'a KernelVersion, after: &'a KernelVersion) -> Vec<FindingChange<'a>> {
+    let find = |kernel: &'a KernelVersion, id: &str| kernel.findings.iter().find(|finding| finding.id == id);
+    let gone = before.findings.iter().filter(|finding| find(after, &finding.id).is_none());
+    let ids = after.findings.iter().chain(gone).map(|finding| finding.id.as_str());
+    ids.map(|id| FindingChange { id, before: find(before, id), after: find(after, id) }).collect()
 }

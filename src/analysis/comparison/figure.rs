@@ -2,8 +2,11 @@
 
 use std::fmt;
 
-use crate::analysis::keys::{IdleCause, Phase, Pipe};
-use crate::model::State;
+use super::section::{Section, Unit};
+use crate::analysis::cause::WaveCause;
+use crate::analysis::figures::{CuTime, FindingId};
+use crate::analysis::keys::{IdleCause, Key, Phase, Pipe};
+use crate::model::{Class, State};
 
 /// A figure that does not depend on how many waves were traced. It displays as its name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +34,20 @@ pub enum Figure {
     MedianCyclesPerIteration(usize),
     /// The 95th percentile of that length.
     P95CyclesPerIteration(usize),
+    /// The ceiling of a finding, as a percentage.
+    Ceiling(FindingId),
+    /// The cycles of a dispatch that the mean CU spends in one of [`CuTime::parts`].
+    CuTime(&'static str),
+    /// The cycles of a dispatch in which the main pipe works.
+    MainPipeBusy,
+    /// Those in which its SIMD has no wave, between two that it has.
+    MainPipeWithoutWaves,
+    /// Those in which it idles with this cause.
+    Exposed(WaveCause),
+    /// A wave's cycles with this cause.
+    WaveTime(WaveCause),
+    /// The percentage of the critical path that instructions of this class have.
+    Critical(Class),
     /// A wave's cycles in a state.
     State(State),
     /// A wave's cycles at waits or barriers with this cause.
@@ -41,7 +58,7 @@ pub enum Figure {
     PipeBusy(Pipe),
     /// The percentage of the time in which the matrix unit idles with this cause.
     MatrixIdle(IdleCause),
-    /// A wave's cycles on a source line, as `file.py:12`. Two builds often lie in different folders.
+    /// A wave's cycles on a source line, as `file.py:12`. A line that an edit moved has its later number.
     Line(String),
     /// A wave's cycles in the instructions with this mnemonic.
     Mnemonic(String),
@@ -56,12 +73,92 @@ impl Figure {
             }
             Self::Vgprs | Self::Sgprs | Self::LdsBytes | Self::Spills => Section::Resources,
             Self::MedianTrips(_) | Self::MedianCyclesPerIteration(_) | Self::P95CyclesPerIteration(_) => Section::Loops,
+            Self::Ceiling(_) => Section::Findings,
+            Self::CuTime(_) => Section::CuTime,
+            Self::MainPipeBusy | Self::MainPipeWithoutWaves | Self::Exposed(_) => Section::MainPipe,
+            Self::WaveTime(_) => Section::WaveTime,
+            Self::Critical(_) => Section::Critical,
             Self::State(_) | Self::Wait(_) | Self::Phase(_) => Section::Time,
             Self::PipeBusy(_) => Section::Pipes,
             Self::MatrixIdle(_) => Section::MatrixIdle,
             Self::Line(_) => Section::Lines,
             Self::Mnemonic(_) => Section::Mnemonics,
         }
+    }
+
+    /// What it is given in.
+    pub fn unit(&self) -> Unit {
+        match self {
+            Self::InstructionsPerWave | Self::WavesPerSimd | Self::MedianTrips(_) => Unit::Count,
+            Self::Vgprs | Self::Sgprs | Self::LdsBytes | Self::Spills => Unit::Count,
+            Self::Ceiling(_) | Self::Critical(_) | Self::PipeBusy(_) | Self::MatrixIdle(_) => Unit::Percent,
+            _ => Unit::Cycles,
+        }
+    }
+
+    /// Its key in the report and in a [`Condition`](super::Condition). Unlike its name, this never changes.
+    pub fn key(&self) -> String {
+        match self {
+            Self::CyclesPerDispatch => "dispatch_cycles".into(),
+            Self::CyclesPerWave => "cycles_per_wave".into(),
+            Self::InstructionsPerWave => "instructions_per_wave".into(),
+            Self::WavesPerSimd => "waves_per_simd".into(),
+            Self::Vgprs => "vgprs".into(),
+            Self::Sgprs => "sgprs".into(),
+            Self::LdsBytes => "lds_bytes".into(),
+            Self::Spills => "spills".into(),
+            Self::MedianTrips(number) => format!("loop.{number}.trips"),
+            Self::MedianCyclesPerIteration(number) => format!("loop.{number}.cycles"),
+            Self::P95CyclesPerIteration(number) => format!("loop.{number}.p95"),
+            Self::Ceiling(id) => format!("finding.{}", id.key()),
+            Self::CuTime(part) => format!("cu_time.{part}"),
+            Self::MainPipeBusy => "main_pipe.busy".into(),
+            Self::MainPipeWithoutWaves => "main_pipe.no_wave".into(),
+            Self::Exposed(cause) => format!("exposed.{}", cause.key()),
+            Self::WaveTime(cause) => format!("wave_time.{}", cause.key()),
+            Self::Critical(class) => format!("critical.{}", class.name().to_lowercase()),
+            Self::State(state) => format!("states.{}", state.name()),
+            Self::Wait(cause) => format!("waits.{}", cause.key()),
+            Self::Phase(phase) => format!("phases.{}", phase.key()),
+            Self::PipeBusy(pipe) => format!("pipes.{}", pipe.name()),
+            Self::MatrixIdle(cause) => format!("matrix_idle.{}", cause.key()),
+            Self::Line(name) => format!("line.{name}"),
+            Self::Mnemonic(name) => format!("mnemonic.{name}"),
+        }
+    }
+
+    /// The figure with this [`Self::key`].
+    pub fn with_key(key: &str) -> Option<Self> {
+        let candidates = match key.split_once('.') {
+            Some(("line", name)) if !name.is_empty() => vec![Self::Line(name.into())],
+            Some(("mnemonic", name)) if !name.is_empty() => vec![Self::Mnemonic(name.into())],
+            Some(("loop", rest)) => Self::of_loop(rest.split('.').next()?.parse().ok()?).into(),
+            _ => Self::common(),
+        };
+        candidates.into_iter().find(|figure| figure.key() == key)
+    }
+
+    /// The figures of the loop with this number.
+    pub fn of_loop(number: usize) -> [Self; 3] {
+        [Self::MedianTrips(number), Self::MedianCyclesPerIteration(number), Self::P95CyclesPerIteration(number)]
+    }
+
+    /// All figures that belong to no loop, line or mnemonic.
+    pub fn common() -> Vec<Self> {
+        let mut all = vec![Self::CyclesPerDispatch, Self::CyclesPerWave, Self::InstructionsPerWave, Self::WavesPerSimd];
+        all.extend([Self::Vgprs, Self::Sgprs, Self::LdsBytes, Self::Spills]);
+        all.extend(FindingId::WITH_CEILINGS.iter().copied().map(Self::Ceiling));
+        all.extend(CuTime::default().parts().map(|(part, _)| Self::CuTime(part)));
+        all.extend([Self::MainPipeBusy, Self::MainPipeWithoutWaves]);
+        all.extend(WaveCause::KEYS.iter().copied().map(Self::Exposed));
+        all.extend(WaveCause::KEYS.iter().copied().map(Self::WaveTime));
+        all.extend(Class::ALL.map(Self::Critical));
+        all.extend(State::KEYS.iter().copied().map(Self::State));
+        all.extend(IdleCause::WAITS.iter().copied().map(Self::Wait));
+        all.extend(Phase::ALL.iter().copied().map(Self::Phase));
+        all.extend(Pipe::ALL.iter().copied().map(Self::PipeBusy));
+        all.extend(IdleCause::ALL.iter().copied().map(Self::MatrixIdle));
+        all
     }
 }
 
@@ -79,6 +176,12 @@ impl fmt::Display for Figure {
             Self::MedianTrips(number) => f.pad(&format!("loop {number}: median trips")),
             Self::MedianCyclesPerIteration(number) => f.pad(&format!("loop {number}: median cycles per iteration")),
             Self::P95CyclesPerIteration(number) => f.pad(&format!("loop {number}: 95th percentile")),
+            Self::Ceiling(id) => f.pad(&FindingId::name_of(id.key())),
+            Self::CuTime(part) => f.pad(part),
+            Self::MainPipeBusy => f.pad("busy"),
+            Self::MainPipeWithoutWaves => f.pad(IdleCause::NoWave.name()),
+            Self::Exposed(cause) | Self::WaveTime(cause) => f.pad(&cause.to_string()),
+            Self::Critical(class) => f.pad(class.name()),
             Self::State(state) => f.pad(state.name()),
             Self::Wait(cause) | Self::MatrixIdle(cause) => f.pad(cause.name()),
             Self::Phase(phase) => f.pad(phase.name()),
@@ -88,64 +191,16 @@ impl fmt::Display for Figure {
     }
 }
 
-/// A group of [`Figure`]s. Sections sort in the order in which they are listed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Section {
-    /// The figures of whole dispatches and waves.
-    Totals,
-    /// Registers and LDS.
-    Resources,
-    /// The figures of each loop.
-    Loops,
-    /// A wave's cycles by state, wait and phase.
-    Time,
-    /// How busy each unit is.
-    Pipes,
-    /// Why the matrix unit idles.
-    MatrixIdle,
-    /// A wave's cycles by source line.
-    Lines,
-    /// A wave's cycles by mnemonic.
-    Mnemonics,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-impl Section {
-    /// Its key in the report.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Totals => "totals",
-            Self::Resources => "resources",
-            Self::Loops => "loops",
-            Self::Time => "time",
-            Self::Pipes => "pipes",
-            Self::MatrixIdle => "matrix_idle",
-            Self::Lines => "lines",
-            Self::Mnemonics => "mnemonics",
+    #[test]
+    fn every_figure_is_found_by_its_key_alone() {
+        let named = [Figure::Line("a.b.py:7".into()), Figure::Mnemonic("s_nop".into())];
+        for figure in Figure::common().into_iter().chain(Figure::of_loop(12)).chain(named) {
+            assert_eq!(Figure::with_key(&figure.key()), Some(figure));
         }
-    }
-
-    /// Its heading for people.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Totals => "Totals",
-            Self::Resources => "Resources",
-            Self::Loops => "Loops, in order of address",
-            Self::Time => "Cycles per wave",
-            Self::Pipes => "Pipes busy, % (modelled)",
-            Self::MatrixIdle => "Matrix idle, %",
-            Self::Lines => "Source lines that changed most, cycles per wave",
-            Self::Mnemonics => "Mnemonics that changed most, cycles per wave",
-        }
-    }
-
-    /// Whether its figures are percentages.
-    pub fn is_share(self) -> bool {
-        matches!(self, Self::Pipes | Self::MatrixIdle)
-    }
-
-    /// Whether it can be long, and so has its largest changes first.
-    pub fn is_ranked(self) -> bool {
-        matches!(self, Self::Lines | Self::Mnemonics)
+        assert_eq!(["loop.1", "loop.x.trips", "line.", "finding.occupancy"].map(Figure::with_key), [const { None }; 4]);
     }
 }

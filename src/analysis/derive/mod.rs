@@ -17,6 +17,9 @@ pub(super) fn figures(group: Group, capture: &CaptureInfo) -> KernelFigures {
     let dispatches: Vec<_> =
         dispatches.iter().filter_map(|&position| capture.dispatches.get(position as usize)).collect();
     describe_launch(&mut kernel, &dispatches, capture);
+    for (number, figures) in (1..).zip(kernel.loops.values_mut()) {
+        figures.number = number;
+    }
     ledgers::add(&mut kernel, idle_without_waves, capture);
     floors::add(&mut kernel, capture);
     operands::add(&mut kernel);

@@ -49,6 +49,8 @@ pub struct InstructionFigures {
     pub source: Vec<SourceLine>,
     /// The head of the innermost loop around it.
     pub innermost_loop: Option<CodeLocation>,
+    /// Where it leads, if it is a branch.
+    pub branch_target: Option<CodeLocation>,
     /// rocprofv3's sums over its executions.
     pub cost: Cost,
     /// The wave time of its turns, and the exposed part of that.
@@ -79,6 +81,9 @@ impl InstructionFigures {
             text: site.text().into(),
             source: site.source().into(),
             innermost_loop: site.innermost_loop().map(|around| CodeLocation::of(around.head())),
+            branch_target: site
+                .branch_target()
+                .map(|elf_address| CodeLocation { elf_address, ..CodeLocation::of(site) }),
             cost: Cost::default(),
             time: TimeSplit::default(),
             critical: Cycles(0),

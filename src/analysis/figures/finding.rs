@@ -71,6 +71,35 @@ pub enum FindingId {
 }
 
 impl FindingId {
+    /// The kinds that can have a ceiling.
+    pub const WITH_CEILINGS: &'static [Self] = {
+        use FindingId::*;
+        &[
+            Tail,
+            StartUp,
+            Prologue,
+            Epilogue,
+            MemoryLatency,
+            ScalarMemoryLatency,
+            LdsLatency,
+            MemoryIssue,
+            LdsIssue,
+            Barrier,
+            VectorWork,
+            ScalarWork,
+            LdsWork,
+            Dependency,
+            Spills,
+            Bandwidth,
+            AtFloor,
+        ]
+    };
+
+    /// The name for people of the kind with this [`Self::key`].
+    pub fn name_of(key: &str) -> String {
+        key.replace('_', " ").replace("lds", "LDS")
+    }
+
     /// Its `id` in the report.
     pub fn key(self) -> &'static str {
         match self {

@@ -7,11 +7,14 @@ use std::sync::Arc;
 use super::code::{BarrierFigures, CodeLocation, InstructionFigures, LineFigures, WaitFigures, mean};
 use super::counters::{Counters, MarkerFigures};
 use super::cycles_by::CyclesBy;
+use super::distribution::Distribution;
 use super::finding::Finding;
 use super::loops::LoopFigures;
 use super::merge::Merge;
 use super::occupancy::Occupancy;
+use super::pictures::Pictures;
 use super::pipes::{PipeFigures, SimdPlace};
+use super::sample::Sample;
 use super::time::{CuTime, MainPipe, TimeSplit};
 use super::work::{Throughput, Work};
 use crate::analysis::cause::WaveCause;
@@ -38,10 +41,14 @@ pub struct KernelFigures {
     pub occupancy: Occupancy,
     /// How many waves it had on all CUs.
     pub waves: u64,
-    /// How many of them have instruction records.
+    /// The lives of its workgroups on all CUs, or of its waves where the trace does not tell workgroups.
+    pub workgroup_cycles: Distribution,
+    /// How many of its waves have instruction records.
     pub traced_waves: u64,
     /// The sum of the lives of those. This is called wave time.
     pub traced_cycles: Cycles,
+    /// Some of those lives.
+    pub sampled_waves: Sample,
     /// How many instruction records they have.
     pub records: u64,
     /// How many of those were matched to code.
@@ -76,9 +83,9 @@ pub struct KernelFigures {
     pub unmodelled: BTreeSet<String>,
     /// Every instruction of the functions that a traced wave entered, whether or not it ran.
     pub instructions: BTreeMap<CodeLocation, InstructionFigures>,
-    /// The text of the source lines of those that ran, without the blanks around it. A [`Report`](crate::Report) fills
-    /// this in, as far as the files can be found.
-    pub source_text: BTreeMap<SourceLine, String>,
+    /// The text of their source lines and of a few around each, by file and line. A [`Report`](crate::Report) fills this
+    /// in, as far as the files can be found.
+    pub source_text: BTreeMap<Arc<str>, BTreeMap<u32, String>>,
     /// The loops that a traced wave entered, by their heads.
     pub loops: BTreeMap<CodeLocation, LoopFigures>,
     /// The barriers at which the trace tells the waves of a workgroup.
@@ -87,6 +94,8 @@ pub struct KernelFigures {
     pub counters: Counters,
     /// Its shader markers, by name.
     pub markers: BTreeMap<String, MarkerFigures>,
+    /// Its course over time. That is empty until a second run has drawn it.
+    pub pictures: Pictures,
     /// What to change, the largest ceiling first.
     pub findings: Vec<Finding>,
     /// Why some findings are withheld, each a sentence.
@@ -149,6 +158,22 @@ impl KernelFigures {
     /// The innermost source line of an instruction.
     pub fn source_at(&self, location: CodeLocation) -> Option<&SourceLine> {
         self.instructions.get(&location)?.source.first()
+    }
+
+    /// The text of a source line, without its indent.
+    pub fn text_of(&self, line: &SourceLine) -> Option<&str> {
+        Some(self.source_text.get(&line.file)?.get(&line.line)?.trim_start())
+    }
+
+    /// The loops around an instruction in its own function, innermost first.
+    pub fn loops_around(&self, instruction: &InstructionFigures) -> impl Iterator<Item = &LoopFigures> + use<'_> {
+        let innermost = instruction.innermost_loop.and_then(|head| self.loops.get(&head));
+        std::iter::successors(innermost, |inner| self.loops.get(&inner.parent?))
+    }
+
+    /// The loop with this [`LoopFigures::number`].
+    pub fn loop_numbered(&self, number: usize) -> Option<&LoopFigures> {
+        self.loops.values().nth(number.checked_sub(1)?)
     }
 
     /// The wave time that is neither start-up nor the turn of a known instruction.
@@ -231,6 +256,13 @@ impl KernelFigures {
         loops
     }
 
+    /// The innermost loop with over half the wave time, or else the costliest if that has a tenth.
+    pub fn main_loop(&self) -> Option<&LoopFigures> {
+        let has_part = |figures: &&LoopFigures, parts| figures.cycles().0 > self.traced_cycles.0 / parts;
+        let innermost = self.loops.values().filter(|figures| has_part(figures, 2)).max_by_key(|figures| figures.depth);
+        innermost.or_else(|| self.costliest_loops().first().copied().filter(|figures| has_part(figures, 10)))
+    }
+
     /// The barriers, by their mean spread.
     pub fn widest_barriers(&self) -> Vec<&BarrierFigures> {
         let mut barriers: Vec<_> = self.barriers.values().collect();
@@ -250,8 +282,10 @@ impl Merge for KernelFigures {
             launch: _,
             occupancy,
             waves,
+            workgroup_cycles,
             traced_waves,
             traced_cycles,
+            sampled_waves,
             records,
             records_with_address,
             is_damaged,
@@ -274,11 +308,14 @@ impl Merge for KernelFigures {
             barriers,
             counters: _,
             markers,
+            pictures: _,
             findings: _,
             caveats: _,
         } = other;
         self.occupancy.absorb(occupancy);
         self.waves.absorb(waves);
+        self.workgroup_cycles.absorb(workgroup_cycles);
+        self.sampled_waves.absorb(sampled_waves);
         self.traced_waves.absorb(traced_waves);
         self.traced_cycles += traced_cycles;
         self.records.absorb(records);

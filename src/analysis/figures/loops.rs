@@ -4,6 +4,7 @@ use super::code::CodeLocation;
 use super::cycles_by::CyclesBy;
 use super::distribution::Distribution;
 use super::merge::Merge;
+use super::sample::Sample;
 use super::work::Work;
 use crate::analysis::keys::Pipe;
 use crate::code::Loop;
@@ -13,6 +14,8 @@ use crate::model::{Class, Cycles};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LoopFigures {
+    /// Its number among the kernel's loops, counted from 1 in the order of their heads.
+    pub number: usize,
     /// The first instruction of each pass.
     pub head: CodeLocation,
     /// The last instruction that leads back to the head. Its source line is taken for the loop's.
@@ -29,6 +32,8 @@ pub struct LoopFigures {
     pub trips: Distribution,
     /// The length of each pass.
     pub cycles_per_iteration: Distribution,
+    /// Some of the passes.
+    pub sampled_passes: Sample,
     /// The wave time of the passes that a window cuts. No other figure here counts those.
     pub partial_cycles: Cycles,
     /// What all passes did, with inner loops and called functions.
@@ -49,6 +54,7 @@ impl LoopFigures {
     pub(in crate::analysis) fn new(of: Loop, depth: usize) -> Self {
         let (first, last) = of.bounds();
         Self {
+            number: 0,
             head: CodeLocation::of(of.head()),
             back_edge: CodeLocation::of(of.back_edge()),
             first: CodeLocation::of(first),
@@ -57,6 +63,7 @@ impl LoopFigures {
             depth,
             trips: Distribution::default(),
             cycles_per_iteration: Distribution::default(),
+            sampled_passes: Sample::default(),
             partial_cycles: Cycles(0),
             work: Work::default(),
             simd_cycles: Cycles(0),
@@ -104,6 +111,7 @@ impl Merge for LoopFigures {
     fn absorb(&mut self, other: Self) {
         self.trips.absorb(other.trips);
         self.cycles_per_iteration.absorb(other.cycles_per_iteration);
+        self.sampled_passes.absorb(other.sampled_passes);
         self.partial_cycles += other.partial_cycles;
         self.work.absorb(other.work);
         self.simd_cycles += other.simd_cycles;

@@ -106,6 +106,10 @@ pub(super) const SCALAR_MEMORY_LATENCY: Advice = Advice {
     triton: "make sizes and strides tl.constexpr.",
     hip: "pass values instead of pointers to them, and try -mllvm -amdgpu-kernarg-preload-count=16.",
 };
+pub(super) const LDS_WRITES: Advice = general(
+    "Write to the LDS earlier, with other work between the writes and the barrier, or load into the LDS directly where \
+     the chip can.",
+);
 pub(super) const LDS_LATENCY: Advice = Advice {
     general: "Read the next operands from the LDS into a second set of registers while the current ones are used.",
     triton: "try a larger BLOCK_K or kpack=2.",

@@ -179,16 +179,11 @@ fn explains(bound: &Draft, id: FindingId, item: Item, kernel: &KernelFigures) ->
         Bandwidth => matches!(id, MemoryLatency | MemoryIssue) || item.cause == WaveCause::Finish,
         _ => {
             let is_in_its_loop =
-                |instruction| loops_around(instruction, kernel).any(|head| bound.addresses.contains(&head));
+                |instruction| kernel.loops_around(instruction).any(|around| bound.addresses.contains(&around.head));
             matches!(id, MemoryLatency | ScalarMemoryLatency | LdsLatency)
                 && item.instruction.is_some_and(is_in_its_loop)
         }
     }
-}
-
-/// The heads of the loops around an instruction, innermost first.
-fn loops_around(instruction: &InstructionFigures, kernel: &KernelFigures) -> impl Iterator<Item = CodeLocation> {
-    std::iter::successors(instruction.innermost_loop, |head| kernel.loops.get(head)?.parent)
 }
 
 /// The share of the main pipe's span that could go with these items, given that no loop gets below its floors.

@@ -42,8 +42,11 @@ fn subject_and_advice(charge: &Charge, kernel: &KernelFigures, pipe: &MainPipe) 
         }
         FindingId::MemoryLatency => ("Waits for global memory", advice::MEMORY_LATENCY),
         FindingId::ScalarMemoryLatency => ("Waits for scalar loads", advice::SCALAR_MEMORY_LATENCY),
-        FindingId::LdsLatency if waits_for_shuffles(charge, kernel) => {
+        FindingId::LdsLatency if waits_mostly_for(charge, kernel, is_shuffle) => {
             ("Waits for shuffles through the LDS", advice::SHUFFLES)
+        }
+        FindingId::LdsLatency if waits_mostly_for(charge, kernel, is_lds_write) => {
+            ("Waits for writes to the LDS", advice::LDS_WRITES)
         }
         FindingId::LdsLatency => ("Waits for the LDS", advice::LDS_LATENCY),
         FindingId::MemoryIssue if has_narrow_accesses(kernel) => {
@@ -86,6 +89,10 @@ fn is_mostly_gaps(charge: &Charge) -> bool {
 
 fn is_shuffle(instruction: &InstructionFigures) -> bool {
     instruction.mnemonic.contains("permute") || instruction.mnemonic.contains("swizzle")
+}
+
+fn is_lds_write(instruction: &InstructionFigures) -> bool {
+    instruction.mnemonic.starts_with("ds_write") || instruction.mnemonic.starts_with("ds_store")
 }
 
 /// Whether the costliest wait is for a load that the pass before issued.
@@ -135,9 +142,8 @@ impl VectorKind {
     }
 }
 
-fn waits_for_shuffles(charge: &Charge, kernel: &KernelFigures) -> bool {
+fn waits_mostly_for(charge: &Charge, kernel: &KernelFigures, is_meant: fn(&InstructionFigures) -> bool) -> bool {
     let waits = charge.instructions().into_iter();
-    let for_shuffles =
-        waits.filter(|(wait, _)| kernel.awaited_by(wait).first().is_some_and(|(read, _)| is_shuffle(read)));
-    share(for_shuffles.map(|(_, cycles)| cycles).sum(), charge.cycles()) > 0.5
+    let meant = waits.filter(|(wait, _)| kernel.awaited_by(wait).first().is_some_and(|(access, _)| is_meant(access)));
+    share(meant.map(|(_, cycles)| cycles).sum(), charge.cycles()) > 0.5
 }

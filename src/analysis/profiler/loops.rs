@@ -5,13 +5,15 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::coverage::Coverage;
-use crate::analysis::figures::{CodeLocation, KernelFigures, LoopFigures, Merge, Work};
+use crate::analysis::figures::{CodeLocation, KernelFigures, LoopFigures, Merge, Spell, Work};
 use crate::analysis::keys::Phase;
 use crate::analysis::observations::Iteration;
 use crate::model::{Cycles, Place, Wave};
 
 pub(super) struct WaveLoops {
+    se: u32,
     place: Place,
+    keeps_samples: bool,
     begin: Cycles,
     /// Its visit to each loop that it is in, outermost first.
     visits: Vec<Visit>,
@@ -37,8 +39,8 @@ pub(super) struct LoopUse {
 }
 
 impl WaveLoops {
-    pub fn new(wave: &Wave) -> Self {
-        Self { place: wave.occupant.place, begin: wave.begin, visits: Vec::new(), left_loop: None }
+    pub fn new(wave: &Wave, se: u32, keeps_samples: bool) -> Self {
+        Self { se, keeps_samples, place: wave.occupant.place, begin: wave.begin, visits: Vec::new(), left_loop: None }
     }
 
     /// `work` is all that the wave has done so far.
@@ -71,6 +73,14 @@ impl WaveLoops {
         } else {
             let totals = figures_of(iteration, figures);
             totals.cycles_per_iteration.add(length.0);
+            if self.keeps_samples {
+                totals.sampled_passes.add(Spell {
+                    start: iteration.start,
+                    cycles: length,
+                    se: self.se,
+                    place: self.place,
+                });
+            }
             totals.work.absorb(work.since(&visit.work_before_pass));
             let span = visit.whole_span.get_or_insert(iteration.start..iteration.start);
             span.end = span.end.max(end);

@@ -4,6 +4,7 @@
 //! `sites`, `loops` and `presence`, and moves it into the figures when the stream is done.
 
 mod coverage;
+mod lives;
 mod loops;
 mod paged;
 mod presence;
@@ -15,7 +16,7 @@ use rustc_hash::FxHashMap;
 use self::loops::WaveLoops;
 use self::tally::Tally;
 use super::cause::WaveCause;
-use super::figures::{BarrierFigures, CodeLocation, CyclesBy, KernelFigures, MarkerFigures, Merge, Work};
+use super::figures::{BarrierFigures, CodeLocation, CyclesBy, KernelFigures, MarkerFigures, Merge, Spell, Work};
 use super::observations::{
     Barrier, CriticalLeg, Executed, Exposure, Iteration, PipeEvent, PipeEventKind, ShaderMarker, Stretch,
 };
@@ -35,7 +36,7 @@ pub enum Grouping {
     /// All waves of a kernel.
     Kernel,
     /// The waves of one dispatch. [`KernelFigures::instructions`] stays empty, since it would be repeated for each, and
-    /// so does what follows from it, such as [`KernelFigures::waits`].
+    /// so does what follows from it, such as [`KernelFigures::waits`]. Nor are there samples or lives of workgroups.
     Dispatch,
 }
 
@@ -165,7 +166,7 @@ impl Observer for Profiler {
             life: Cycles(0),
             states: CyclesBy::default(),
             work: Work::default(),
-            loops: WaveLoops::new(wave),
+            loops: WaveLoops::new(wave, self.se, self.grouping == Grouping::Kernel),
         }
     }
 
@@ -220,7 +221,12 @@ impl Observer for Profiler {
         if !has_records {
             return;
         }
+        let life = Spell { start: wave.begin, cycles: profiled.life, se: self.se, place: wave.occupant.place };
+        let keeps_samples = self.grouping == Grouping::Kernel;
         let figures = self.figures(profiled.tally);
+        if keeps_samples {
+            figures.sampled_waves.add(life);
+        }
         figures.traced_waves += 1;
         figures.traced_cycles += profiled.life;
         figures.states.absorb(profiled.states);

@@ -1,5 +1,6 @@
 //! One kernel or one dispatch, while its stream is being read.
 
+use super::lives::Lives;
 use super::loops::LoopUse;
 use super::presence::Presence;
 use super::sites::SiteTallies;
@@ -13,18 +14,21 @@ pub(super) struct Tally {
     pub sites: SiteTallies,
     pub loop_use: LoopUse,
     presence: Presence,
+    /// A single dispatch has none, since there can be very many of those.
+    lives: Option<Lives>,
     /// Each traced CU and SIMD with its figures. A stream has four at most, so they are searched.
     pipes: Vec<((u8, u8), PipeFigures)>,
 }
 
 impl Tally {
-    pub fn new(occupant: &Occupant, lists_instructions: bool) -> Self {
+    pub fn new(occupant: &Occupant, is_of_kernel: bool) -> Self {
         let figures = KernelFigures { entry: occupant.entry, kernel: occupant.kernel.clone(), ..Default::default() };
         Self {
             group: Group { figures, ..Group::default() },
-            sites: SiteTallies::new(lists_instructions),
+            sites: SiteTallies::new(is_of_kernel),
             loop_use: LoopUse::default(),
             presence: Presence::default(),
+            lives: is_of_kernel.then(Lives::default),
             pipes: Vec::new(),
         }
     }
@@ -43,11 +47,17 @@ impl Tally {
         self.group.dispatches.extend(occupant.dispatch);
         self.group.figures.waves += 1;
         self.presence.wave_starts(occupant, time, &mut self.group.figures.occupancy);
+        if let Some(lives) = &mut self.lives {
+            lives.wave_starts(occupant, time);
+        }
     }
 
     pub fn wave_ends(&mut self, occupant: &Occupant, time: Cycles) {
         self.group.dispatches.extend(occupant.dispatch);
         self.presence.wave_ends(occupant, time, &mut self.group.figures.occupancy);
+        if let Some(life) = self.lives.as_mut().and_then(|lives| lives.wave_ends(occupant, time)) {
+            self.group.figures.workgroup_cycles.add(life.0);
+        }
     }
 
     /// Moves all into the group. Waves whose end is missing are taken to last until `end`.

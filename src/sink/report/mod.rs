@@ -1,17 +1,31 @@
-//! Where the cycles go: for people, for scripts, and as rocprofv3's table. docs/report.md describes all three.
+//! Where the cycles go and what edits changed, for people and for programs. docs/report.md describes the views.
 //!
-//! The figures are those of [`analysis`](crate::analysis). Each of the files below formats them in one way.
+//! The figures are those of [`analysis`](crate::analysis). `annotate`, `html`, `json`, `markdown`, `pprof`, `table` and
+//! `text` each format them in one way. `assembly`, `diff`, `phrases` and `rows` have the words that several views share.
 
+mod annotate;
+mod assembly;
 mod diff;
+mod html;
 mod json;
+mod markdown;
+mod phrases;
+mod pprof;
+mod rows;
+mod saved;
+mod sketches;
 mod source_text;
 mod table;
+mod terminal;
 mod text;
 
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use crate::analysis::{Analyzer, CaptureFigures, Comparison, Grouping, Profile, Profiler};
+pub use self::annotate::AnnotateOptions;
+pub use self::saved::{SavedReportError, read_saved_report};
+pub use self::sketches::Sketches;
+use crate::analysis::{Analyzer, CaptureFigures, Comparison, Grouping, Profile, Profiler, Version};
 use crate::{CaptureInfo, CaptureSummary, Needs, Result, StreamInfo, TraceSink};
 
 /// A sink that adds up each kernel's figures. Run captures into it, then read the figures or write them in any form.
@@ -57,9 +71,15 @@ impl Report {
         &self.captures
     }
 
-    /// What changed from this report to `after`. Kernels are paired by name and loops by order, never by address.
-    pub fn compare(&self, after: &Self) -> Comparison {
-        Comparison::new(&self.captures, &after.captures)
+    /// A sink that draws the kernels over time, for [`Self::write_html`]. Run the same captures into it once more, with
+    /// the same options.
+    pub fn sketches(&mut self) -> Sketches<'_> {
+        Sketches::new(&mut self.captures)
+    }
+
+    /// Its figures as one side of a [`Diff`], under this name.
+    pub fn version(&self, name: &str) -> Version {
+        saved::version(name, json::report(&self.captures)).expect("a report has the keys of a saved one")
     }
 
     /// Writes one screen for each kernel.
@@ -70,9 +90,40 @@ impl Report {
         Ok(())
     }
 
+    /// Writes each kernel's assembly or source, with the cycles beside each line.
+    pub fn write_annotated(&self, options: &AnnotateOptions, mut out: impl Write) -> io::Result<()> {
+        for capture in &self.captures {
+            annotate::write(&mut out, capture, options)?;
+        }
+        Ok(())
+    }
+
     /// Writes all figures as one JSON object.
     pub fn write_json(&self, out: impl Write) -> io::Result<()> {
-        json::write_report(out, &self.captures)
+        json::write(out, json::report(&self.captures), None)
+    }
+
+    /// Writes the same on one line, with at most `top` items in each list.
+    pub fn write_short_json(&self, top: usize, out: impl Write) -> io::Result<()> {
+        json::write(out, json::report(&self.captures), Some(top))
+    }
+
+    /// Writes GitHub's Markdown, with at most `top` findings, instructions and lines for each kernel.
+    pub fn write_markdown(&self, top: Option<usize>, mut out: impl Write) -> io::Result<()> {
+        for capture in &self.captures {
+            markdown::write_report(&mut out, capture, top)?;
+        }
+        Ok(())
+    }
+
+    /// Writes one web page that needs no network. It has pictures only after a run into [`Self::sketches`].
+    pub fn write_html(&self, out: impl Write) -> io::Result<()> {
+        html::write(out, &[html::Run { version: None, captures: &self.captures }], &[])
+    }
+
+    /// Writes a gzipped profile in pprof's format, with total, exposed and critical cycles.
+    pub fn write_pprof(&self, out: impl Write) -> io::Result<()> {
+        pprof::write(out, &self.captures)
     }
 
     /// Writes rocprofv3's table of statistics for each instruction, one capture after the other.
@@ -80,13 +131,56 @@ impl Report {
         table::write(out, &self.captures)
     }
 
-    /// Writes the result of [`Self::compare`] for people.
-    pub fn write_diff(&self, after: &Self, mut out: impl Write) -> io::Result<()> {
-        diff::write(&mut out, &self.compare(after))
+    /// Writes the [`Diff`] from this report to `after` for people.
+    pub fn write_diff(&self, after: &Self, out: impl Write) -> io::Result<()> {
+        Diff::new(&[self.version("before"), after.version("after")]).write_text(out)
     }
 
-    /// Writes the result of [`Self::compare`] as one JSON object.
+    /// Writes it as one JSON object.
     pub fn write_diff_json(&self, after: &Self, out: impl Write) -> io::Result<()> {
-        json::write_diff(out, &self.compare(after))
+        Diff::new(&[self.version("before"), after.version("after")]).write_json(None, out)
+    }
+}
+
+/// What each of a series of edits changed.
+pub struct Diff<'a> {
+    versions: &'a [Version],
+    series: Vec<Comparison<'a>>,
+}
+
+impl<'a> Diff<'a> {
+    /// Compares two or more versions, which come in the order of the edits.
+    pub fn new(versions: &'a [Version]) -> Self {
+        Self { versions, series: Comparison::series(versions) }
+    }
+
+    /// Its [`Comparison::series`].
+    pub fn comparisons(&self) -> &[Comparison<'a>] {
+        &self.series
+    }
+
+    /// Writes it for a terminal.
+    pub fn write_text(&self, mut out: impl Write) -> io::Result<()> {
+        diff::write(&mut out, &self.series)
+    }
+
+    /// Writes it as one JSON object. With `top` that is on one line, with at most so many items in each list.
+    pub fn write_json(&self, top: Option<usize>, out: impl Write) -> io::Result<()> {
+        json::write(out, json::diff(&self.series, top.is_some()), top)
+    }
+
+    /// Writes one web page. It also has the whole report of each version for which `reports` has one, in the same order.
+    pub fn write_html(&self, reports: &[Option<&Report>], out: impl Write) -> io::Result<()> {
+        let known = self.versions.iter().zip(reports).filter_map(|(version, report)| Some((version, (*report)?)));
+        let runs = known.map(|(version, report)| html::Run { version: Some(version), captures: &report.captures });
+        html::write(out, &runs.collect::<Vec<_>>(), &self.series)
+    }
+
+    /// Writes GitHub's Markdown, with at most `top` rows under each heading.
+    pub fn write_markdown(&self, top: Option<usize>, mut out: impl Write) -> io::Result<()> {
+        for comparison in &self.series {
+            markdown::write_diff(&mut out, comparison, top)?;
+        }
+        Ok(())
     }
 }

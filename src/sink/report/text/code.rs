@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use super::page::{WIDTH, clipped, percent, row};
+use super::super::phrases::{clipped, percent, three_shares};
+use super::super::terminal::{WIDTH, row};
 use crate::analysis::{InstructionFigures, KernelFigures, LineFigures};
 use crate::{Cycles, Grouped, SourceLine};
 
@@ -45,7 +46,7 @@ fn by_exposure(mut lines: Vec<LineFigures>) -> Vec<LineFigures> {
 
 fn write_line(out: &mut impl Write, kernel: &KernelFigures, line: &LineFigures, remark: &str) -> io::Result<()> {
     let shares = shares(kernel, line.exposed, line.cycles, line.critical);
-    let text = kernel.source_text.get(&line.source).map_or("", String::as_str);
+    let text = kernel.text_of(&line.source).unwrap_or_default();
     write_clipped(out, &format!("{shares}{}{remark}  {text}", line.source.short()))
 }
 
@@ -53,17 +54,9 @@ fn write_clipped(out: &mut impl Write, line: &str) -> io::Result<()> {
     writeln!(out, "{}", clipped(line.trim_end(), WIDTH))
 }
 
-/// The shares of the main pipe's time, of wave time and of the critical path.
 fn shares(kernel: &KernelFigures, exposed: Cycles, cycles: Cycles, critical: Cycles) -> String {
-    let share = |part: Cycles, whole: Option<Cycles>| {
-        whole.map_or("-".into(), |whole| format!("{:.1} %", percent(part.0, whole.0)))
-    };
-    let exposed = share(exposed, kernel.main_pipe.as_ref().map(|pipe| pipe.span));
-    let text = format!(
-        "  {exposed:>7}  {:>7}  {:>8}",
-        share(cycles, Some(kernel.traced_cycles)),
-        share(critical, kernel.critical_cycles)
-    );
+    let [exposed, cycles, critical] = three_shares(kernel, exposed, cycles, critical);
+    let text = format!("  {exposed:>7}  {cycles:>7}  {critical:>8}");
     format!("{text:<SHARES_WIDTH$} ")
 }
 

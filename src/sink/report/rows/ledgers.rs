@@ -1,9 +1,9 @@
 //! The rows on where the traced waves' time went, and how near that is to the machine's limits.
 
 use std::cmp::Reverse;
-use std::io::{self, Write};
 
-use super::page::{largest_shares, percent, row, shares};
+use super::super::phrases::{largest_shares, percent, shares, trips};
+use super::row::{Row, rows};
 use crate::analysis::{Counters, KernelFigures, LoopFigures, MainPipe, Pipe, Throughput};
 use crate::{Class, Cycles, Grouped};
 
@@ -12,19 +12,23 @@ const MARKERS_SHOWN: usize = 5;
 /// A loop with a smaller percentage of the wave time is left out.
 const LEAST_LOOP_SHARE: f64 = 5.0;
 
-pub(super) fn write(out: &mut impl Write, kernel: &KernelFigures) -> io::Result<()> {
-    if let Some(pipe) = &kernel.main_pipe {
-        let causes = largest_shares(kernel.wave_time.largest_first(), kernel.traced_cycles);
-        row(out, "Wave time", &format!("{} cycles a wave: {causes}", Grouped(kernel.cycles_per_wave().0)))?;
-        let label = if pipe.pipe == Pipe::Matrix { "Matrix pipe" } else { "Vector pipe" };
-        row(out, label, &main_pipe(pipe))?;
-    }
-    if kernel.has_code() {
-        write_loops(out, kernel)?;
-    }
-    row(out, "Throughput", &kernel.throughput.as_ref().map(throughput).unwrap_or_default())?;
-    row(out, "Counters", &counters(&kernel.counters))?;
-    row(out, "Markers", &markers(kernel))
+pub fn ledgers(kernel: &KernelFigures) -> Vec<Row> {
+    let Some(pipe) = &kernel.main_pipe else { return Vec::new() };
+    let causes = largest_shares(kernel.wave_time.largest_first(), kernel.traced_cycles);
+    rows([
+        ("Wave time", format!("{} cycles a wave: {causes}", Grouped(kernel.cycles_per_wave().0))),
+        (if pipe.pipe == Pipe::Matrix { "Matrix pipe" } else { "Vector pipe" }, main_pipe(pipe)),
+    ])
+}
+
+pub fn limits(kernel: &KernelFigures) -> Vec<Row> {
+    let mut all = if kernel.has_code() { loops(kernel) } else { Vec::new() };
+    all.extend(rows([
+        ("Throughput", kernel.throughput.as_ref().map(throughput).unwrap_or_default()),
+        ("Counters", counters(&kernel.counters)),
+        ("Markers", markers(kernel)),
+    ]));
+    all
 }
 
 fn main_pipe(pipe: &MainPipe) -> String {
@@ -38,24 +42,24 @@ fn main_pipe(pipe: &MainPipe) -> String {
     if idle.is_empty() { busy } else { format!("{busy}; exposed: {idle}") }
 }
 
-fn write_loops(out: &mut impl Write, kernel: &KernelFigures) -> io::Result<()> {
+fn loops(kernel: &KernelFigures) -> Vec<Row> {
+    let mut all = Vec::new();
     for figures in kernel.costliest_loops().into_iter().take(LOOPS_SHOWN) {
         let share = percent(figures.cycles().0, kernel.traced_cycles.0);
         if share >= LEAST_LOOP_SHARE {
             let label = if figures.depth == 0 { "Loop" } else { "Inner loop" };
-            row(out, label, &format!("{}: {share:.0} % of wave time; {}", place(kernel, figures), passes(figures)))?;
-            row(
-                out,
-                "",
-                &format!("{}; floors for {:.1} waves: {}", mix(figures), figures.waves_per_simd(), floors(figures)),
-            )?;
+            let waves = figures.waves_per_simd();
+            all.extend(rows([
+                (label, format!("{}: {share:.0} % of wave time; {}", place(kernel, figures), passes(figures))),
+                ("", format!("{}; floors for {waves:.1} waves: {}", mix(figures), floors(figures))),
+            ]));
         }
     }
-    Ok(())
+    all
 }
 
 fn place(kernel: &KernelFigures, figures: &LoopFigures) -> String {
-    let range = format!("{:#x}-{:#x}", figures.first.elf_address, figures.last.elf_address);
+    let range = format!("{}, at {:#x}-{:#x}", figures.number, figures.first.elf_address, figures.last.elf_address);
     match kernel.source_at(figures.back_edge) {
         Some(line) => format!("{range} {}", line.short()),
         None => range,
@@ -63,13 +67,10 @@ fn place(kernel: &KernelFigures, figures: &LoopFigures) -> String {
 }
 
 fn passes(figures: &LoopFigures) -> String {
-    let mut trips = figures.trips.min().to_string();
-    if figures.trips.max() != figures.trips.min() {
-        trips += &format!(" to {}", figures.trips.max());
-    }
     let lengths = &figures.cycles_per_iteration;
     format!(
-        "trips {trips}; cycles a pass: median {}, 95th percentile {}",
+        "trips {}; cycles a pass: median {}, 95th percentile {}",
+        trips(figures),
         Grouped(lengths.median()),
         Grouped(lengths.percentile(95))
     )

@@ -1,35 +1,19 @@
-//! The report and its diff as JSON. The keys here are a released interface, whatever the figures' fields are called.
-
-use std::io::{self, Write};
+//! A report as JSON.
 
 use serde_json::{Map, Value, json};
 
 use crate::analysis::{
-    BarrierFigures, CaptureFigures, Change, CodeLocation, Comparison, CuTime, CyclesBy, Distribution, Finding,
-    IdleCause, InstructionFigures, KernelComparison, KernelFigures, Launch, LineFigures, LoopFigures, MainPipe,
-    MarkerFigures, Occupancy, Operand, PipeFigures, Rounds, SimdPlace, WaitFigures, WaveCause,
+    BarrierFigures, CaptureFigures, CodeLocation, CuTime, CyclesBy, Distribution, Finding, IdleCause,
+    InstructionFigures, KernelFigures, Launch, LineFigures, LoopFigures, MainPipe, MarkerFigures, Occupancy, Operand,
+    PipeFigures, Rounds, SimdPlace, WaitFigures, WaveCause,
 };
 use crate::{Class, Cycles, SourceLine};
 
 /// This is raised when a key changes its meaning. Keys may be added without that.
-const SCHEMA: u32 = 1;
+pub const SCHEMA: u64 = 1;
 
-pub(super) fn write_report(out: impl Write, captures: &[CaptureFigures]) -> io::Result<()> {
-    write(out, &json!({ "schema": SCHEMA, "captures": list(captures, capture) }))
-}
-
-pub(super) fn write_diff(out: impl Write, comparison: &Comparison) -> io::Result<()> {
-    let diff = json!({
-        "kernels": list(&comparison.kernels, kernel_comparison),
-        "only_before": comparison.only_before,
-        "only_after": comparison.only_after,
-    });
-    write(out, &json!({ "schema": SCHEMA, "diff": diff }))
-}
-
-fn write(mut out: impl Write, value: &Value) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut out, value)?;
-    writeln!(out)
+pub fn report(captures: &[CaptureFigures]) -> Value {
+    json!({ "schema": SCHEMA, "captures": list(captures, capture) })
 }
 
 fn list<T>(items: impl IntoIterator<Item = T>, format: impl FnMut(T) -> Value) -> Value {
@@ -65,6 +49,7 @@ fn kernel(kernel: &KernelFigures) -> Value {
         "dispatches": kernel.dispatches,
         "dispatch_cycles": kernel.dispatch_cycles,
         "waves": kernel.waves,
+        "workgroup_cycles": workgroup_cycles(&kernel.workgroup_cycles),
         "traced_waves": kernel.traced_waves,
         "traced_cycles": kernel.traced_cycles,
         "instructions": kernel.records,
@@ -177,6 +162,7 @@ fn marker(name: &str, figures: &MarkerFigures) -> Value {
 fn one_loop(kernel: &KernelFigures, figures: &LoopFigures) -> Value {
     let mix: Map<_, _> = figures.mix().into_iter().map(|(class, count)| (class.name().into(), count.into())).collect();
     json!({
+        "number": figures.number,
         "address": figures.head.elf_address,
         "first": figures.first.elf_address,
         "last": figures.last.elf_address,
@@ -196,6 +182,14 @@ fn one_loop(kernel: &KernelFigures, figures: &LoopFigures) -> Value {
 
 fn percentiles(values: &Distribution) -> Value {
     json!({ "min": values.min(), "median": values.median(), "p95": values.percentile(95), "max": values.max() })
+}
+
+fn workgroup_cycles(lives: &Distribution) -> Value {
+    let mut value = percentiles(lives);
+    value["count"] = json!(lives.count());
+    value["p25"] = json!(lives.percentile(25));
+    value["p75"] = json!(lives.percentile(75));
+    value
 }
 
 fn pipes(figures: &PipeFigures) -> Value {
@@ -259,7 +253,7 @@ fn awaited(kernel: &KernelFigures, load: &InstructionFigures, wait: &WaitFigures
 fn line(kernel: &KernelFigures, figures: &LineFigures) -> Value {
     json!({
         "source": figures.source.to_string(),
-        "text": kernel.source_text.get(&figures.source),
+        "text": kernel.text_of(&figures.source),
         "hits": figures.hits,
         "cycles": figures.cycles,
         "exposed": figures.exposed,
@@ -274,18 +268,5 @@ fn barrier(kernel: &KernelFigures, figures: &BarrierFigures) -> Value {
         "count": figures.count(),
         "mean_spread": figures.mean_spread(),
         "last_wave": figures.last_wave,
-    })
-}
-
-fn kernel_comparison(kernel: &KernelComparison) -> Value {
-    json!({ "before": kernel.before, "after": kernel.after, "changes": list(&kernel.changes, change) })
-}
-
-fn change(change: &Change) -> Value {
-    json!({
-        "section": change.figure.section().key(),
-        "figure": change.figure.to_string(),
-        "before": change.before,
-        "after": change.after,
     })
 }

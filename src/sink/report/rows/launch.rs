@@ -1,19 +1,20 @@
 //! The rows on how a kernel was launched, and how it filled the CUs.
 
 use std::fmt::Display;
-use std::io::{self, Write};
 
-use super::page::{row, shares};
+use super::super::phrases::shares;
+use super::row::{Row, rows};
 use crate::Grouped;
 use crate::analysis::{CuTime, KernelFigures, Launch, Occupancy};
 
-pub(super) fn write(out: &mut impl Write, kernel: &KernelFigures) -> io::Result<()> {
-    if let Some(launch) = &kernel.launch {
-        row(out, "Launch", &dispatches(kernel, launch))?;
-        row(out, "Resources", &resources(kernel, launch))?;
-    }
-    row(out, "Occupancy", &occupancy(&kernel.occupancy))?;
-    row(out, "CU time", &kernel.cu_time.as_ref().map(cu_time).unwrap_or_default())
+pub fn launch(kernel: &KernelFigures) -> Vec<Row> {
+    let launch = kernel.launch.as_ref();
+    rows([
+        ("Launch", launch.map(|launch| dispatches(kernel, launch)).unwrap_or_default()),
+        ("Resources", launch.map(|launch| resources(kernel, launch)).unwrap_or_default()),
+        ("Occupancy", occupancy(&kernel.occupancy)),
+        ("CU time", kernel.cu_time.as_ref().map(cu_time).unwrap_or_default()),
+    ])
 }
 
 fn dispatches(kernel: &KernelFigures, launch: &Launch) -> String {

@@ -1,0 +1,24 @@
+//! The report and its diff as JSON. The keys here are a released interface, whatever the figures' fields are called.
+
+mod diff;
+mod report;
+mod top;
+
+use std::io::{self, Write};
+
+use serde_json::Value;
+
+pub(super) use self::diff::diff;
+pub(super) use self::report::{SCHEMA, report};
+
+/// With `top`, each list is cut to that many items, and the text has no line breaks.
+pub(super) fn write(mut out: impl Write, mut value: Value, top: Option<usize>) -> io::Result<()> {
+    match top {
+        Some(most) => {
+            top::cut(&mut value, most);
+            serde_json::to_writer(&mut out, &value)?;
+        }
+        None => serde_json::to_writer_pretty(&mut out, &value)?,
+    }
+    writeln!(out)
+}

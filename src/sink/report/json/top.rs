@@ -1,0 +1,51 @@
+//! Cuts the lists of a document short, for a reader with little room.
+
+use std::cmp::Reverse;
+
+use serde_json::{Map, Value};
+
+/// These have one number for each dimension.
+const NO_LISTS: [&str; 2] = ["workgroup_size", "grid_size"];
+
+/// Keeps `most` items of each list. An object counts what it has lost in `left_out`.
+pub fn cut(value: &mut Value, most: usize) {
+    let Value::Object(fields) = value else { return };
+    let mut left_out = Map::new();
+    for (key, field) in fields.iter_mut().filter(|(key, _)| !NO_LISTS.contains(&key.as_str())) {
+        let Value::Array(items) = field else {
+            cut(field, most);
+            continue;
+        };
+        let all = items.len();
+        if all > most {
+            // The sort is stable, so a list without weights keeps its order.
+            items.sort_by_cached_key(|item| Reverse(weight(key, item)));
+        }
+        items.truncate(if key == "waits_for" { most.min(blocked_on(items)) } else { most });
+        if items.len() < all {
+            left_out.insert(key.clone(), (all - items.len()).into());
+        }
+        items.iter_mut().for_each(|item| cut(item, most));
+    }
+    if !left_out.is_empty() {
+        fields.insert("left_out".into(), left_out.into());
+    }
+}
+
+/// Code is ranked by its exposed cycles, since only those can be gained.
+fn weight(list: &str, item: &Value) -> u64 {
+    let number = |key: &str| item[key].as_u64().unwrap_or(0);
+    let length = |key: &str| item[key].as_array().map_or(0, Vec::len) as u64;
+    match list {
+        "captures" => item["kernels"].as_array().into_iter().flatten().map(|kernel| weight("kernels", kernel)).sum(),
+        "kernels" => number("dispatch_cycles").saturating_mul(length("dispatches")),
+        "code" | "lines" | "kernel_lines" => number("exposed"),
+        "loops" | "markers" => number("cycles"),
+        _ => 0,
+    }
+}
+
+/// A wait can retire dozens of accesses. Those on which it blocked come first, and two of them tell the story.
+fn blocked_on(accesses: &[Value]) -> usize {
+    accesses.iter().filter(|access| access["blocked"] != 0).count().clamp(1, 2)
+}
