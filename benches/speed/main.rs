@@ -1,6 +1,6 @@
 //! Speed and memory, beside AMD's decoder in the same run if that is at hand: `cargo bench [-- PART...]`.
 //!
-//! The parts are `decode`, `convert`, `code`, `scan`, `memory` and `decoded`. docs/performance.md says what this needs.
+//! The parts are `decode`, `convert`, `code`, `scan`, `memory`, `decoded` and `page`. docs/performance.md says what this needs.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -15,7 +15,7 @@ use sqtt2perfetto::Generation;
 use sqtt2perfetto::unstable::{Kind, Method, Tokens};
 use support::read;
 use support::shared::{complete, files};
-use timing::{amd, best, compare, instructions, ours, peak_megabytes, python_json_load};
+use timing::{amd, best, compare, instructions, ours, page_ready, peak_megabytes, python_json_load};
 
 /// These arguments convert every instruction, and keep the disk out of the time.
 const CONVERT_ALL: &str = "-o /dev/null --max-instructions all";
@@ -142,15 +142,29 @@ fn decoded(inputs: &Inputs) {
     }
 }
 
+fn page(inputs: &Inputs) {
+    let (name, folder) =
+        if inputs.are_real { ("flash attention", complete("decoded-flash-attention")) } else { inputs.gemm() };
+    let file = inputs.path("report.html");
+    let [with_page, plain] = compare(5, [format!("report {folder} --html {file}"), format!("report {folder}")]);
+    print_ratio(&format!("report, {name}"), plain, "with --html", with_page);
+    println!("{:<52} {:8.2} MB", "  the page", read(&file).len() as f64 / 1e6);
+    match page_ready(&file) {
+        Some(seconds) => println!("{:<52} {seconds:8.3} s", "  until Chromium has drawn it"),
+        None => println!("  Its loading is left out, for want of Chromium or of a run of tools/page/check."),
+    }
+}
+
 fn main() {
     type Part = fn(&Inputs);
-    let parts: [(&str, Part); 6] = [
+    let parts: [(&str, Part); 7] = [
         ("decode", decode),
         ("convert", convert),
         ("code", code),
         ("scan", scan),
         ("memory", memory),
         ("decoded", decoded),
+        ("page", page),
     ];
     // Cargo adds flags of its own.
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

@@ -77,6 +77,13 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)";
     python(SCRIPT, std::iter::once(PROGRAM).chain(arguments.split(' ')))
 }
 
+/// From the start of loading a page to its first whole frame.
+pub fn page_ready(file: &str) -> Option<f64> {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/page/ready.js");
+    let output = Command::new("node").args([script, file]).output().ok()?;
+    String::from_utf8_lossy(&output.stdout).trim().parse().ok()
+}
+
 /// The number that a script prints.
 fn python(script: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> f64 {
     let output = Command::new("python3").args(["-c", script]).args(arguments).output().expect("python3 is installed");

@@ -9,5 +9,7 @@ mod complete;
 mod conclusions;
 mod decoded;
 mod objdump;
+mod pprof;
 /// These need only the streams and the tools.
 mod streams;
+mod views;

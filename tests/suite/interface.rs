@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use sqtt2perfetto::analysis::Figure;
 
 use crate::support::simulate::Simulation;
 use crate::support::{Folder, golden, read};
@@ -22,7 +23,7 @@ fn add_keys(lines: &mut BTreeSet<String>, path: &str, value: &Value) {
 #[test]
 fn released_flags_keys_and_arguments_are_all_there() {
     let (folder, mut lines) = (Folder::new(), BTreeSet::new());
-    for command in ["", "info", "check", "report", "dump", "open", "record", "demo"] {
+    for command in ["", "info", "check", "report", "annotate", "dump", "open", "record", "demo"] {
         let help = folder.run(&format!("{command} --help")).ok().out;
         let options = help.lines().filter(|line| line.starts_with("  -") || line.starts_with("      --"));
         lines.extend(
@@ -38,6 +39,7 @@ fn released_flags_keys_and_arguments_are_all_there() {
     {
         add_keys(&mut lines, &format!("json {command} "), &folder.run(&format!("{command} --json {inputs}")).json());
     }
+    lines.extend(Figure::common().iter().chain(&Figure::of_loop(1)).map(|figure| format!("figure {}", figure.key())));
     Simulation::new("gfx1200", "control").write(&folder, "markers");
     for slice in folder.convert("SAMPLE cut.att markers --states").slices {
         lines.extend(slice.args.keys().map(|argument| format!("slice {} {argument}", slice.category)));

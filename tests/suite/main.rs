@@ -4,12 +4,14 @@
 mod support;
 
 mod analysis;
+mod annotate;
 mod archives;
 mod batch;
 mod containers;
 mod decoded;
 mod decoded_damage;
 mod decoding;
+mod diff;
 mod figures;
 mod findings;
 mod golden;
@@ -30,3 +32,4 @@ mod source_text;
 mod stitching;
 mod timeline;
 mod tokens;
+mod views;

@@ -1,6 +1,7 @@
 //! What the tests share: generated streams, containers around them, and ways to run the program and read its output.
 #![allow(dead_code, reason = "each test program uses a part")]
 
+pub mod annotated;
 pub mod archives;
 pub mod by_hand;
 pub mod containers;

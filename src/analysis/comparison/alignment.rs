@@ -86,9 +86,8 @@ fn mark_moves(rows: &mut [AlignedRow], old_shapes: &[String], new_shapes: &[Stri
     pairs
 }
 
-/// Without a disassembler only waits have any.
 fn has_operands(code: &[Statement]) -> bool {
-    code.iter().any(|statement| statement.class == Class::Valu && statement.text != statement.mnemonic)
+    code.iter().any(|statement| statement.text != statement.mnemonic)
 }
 
 /// An instruction's text without what changes whenever anything else does: its registers, and a branch's distance.

@@ -71,7 +71,8 @@ fn critical_path(kernel: &KernelFigures, path: Cycles) -> Ledger {
     let mut parts: Vec<_> =
         Class::ALL.into_iter().map(|class| part(class.name(), key(class), of_class(class))).collect();
     let rest = path - parts.iter().map(|part| part.cycles).sum();
-    parts.push(part("no known instruction", WaveCause::StartUp.key(), rest));
+    let name = if kernel.cycles_without_address() == Cycles(0) { "starting up" } else { "no known instruction" };
+    parts.push(part(name, WaveCause::StartUp.key(), rest));
     parts.sort_by_key(|part| Reverse(part.cycles));
     Ledger { title: "Critical path", about: "The instructions of the wave that its workgroup waits for.".into(), parts }
 }

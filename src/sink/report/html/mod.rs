@@ -19,12 +19,13 @@ use crate::analysis::{CaptureFigures, Comparison, Version};
 const FRAME: &str = include_str!("page/frame.html");
 const STYLE: &str = include_str!("page/style.css");
 /// Each module comes after those that it imports.
-const MODULES: [&str; 9] = [
+const MODULES: [&str; 10] = [
     include_str!("page/dom.js"),
     include_str!("page/list.js"),
     include_str!("page/code.js"),
     include_str!("page/findings.js"),
     include_str!("page/ledgers.js"),
+    include_str!("page/plot.js"),
     include_str!("page/pictures.js"),
     include_str!("page/kernel.js"),
     include_str!("page/diff.js"),

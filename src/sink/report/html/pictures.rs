@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::super::phrases::loop_name;
 use super::code::Positions;
-use crate::Grouped;
 use crate::analysis::{Bar, CloseUp, KernelFigures, Residency};
+use crate::{Cycles, Grouped};
 
 /// A CU's waves are drawn in this many shades above none.
 const SHADES: f64 = 9.0;
@@ -14,24 +14,26 @@ pub(super) fn pictures(kernel: &KernelFigures, positions: &Positions) -> Value {
     let pictures = &kernel.pictures;
     json!({
         "close_up": pictures.close_up.as_ref().map(|each| close_up(kernel, each, positions)),
-        "lengths": (pictures.lengths.len() > 1).then(|| lengths(kernel)),
+        "lengths": follow_each_other(&pictures.lengths).then(|| lengths(kernel)),
         "residency": pictures.residency.as_ref().filter(|each| !each.waves.is_empty()).map(|each| residency(kernel, each)),
     })
 }
 
 fn close_up(kernel: &KernelFigures, close_up: &CloseUp, positions: &Positions) -> Value {
     let (spell, origin) = (close_up.spell, close_up.window.start);
-    let bar = |bar: &Bar| {
+    let bar = |bar: &Bar, key: &str| {
         let instruction = bar.instruction.and_then(|location| positions.instruction(location));
-        json!([bar.span.start - origin, bar.span.end - origin, bar.cause.key(), instruction])
+        json!([bar.span.start - origin, bar.span.end - origin, key, instruction])
     };
-    let lane = |name: String, is_pipe: bool, bars: &[Bar]| json!({ "name": name, "is_pipe": is_pipe, "bars": Value::from_iter(bars.iter().map(bar)) });
     let mut lanes = Vec::new();
     if !close_up.matrix.is_empty() {
-        lanes.push(lane("matrix pipe".into(), true, &close_up.matrix));
+        let bars = Value::from_iter(close_up.matrix.iter().map(|each| bar(each, "busy")));
+        lanes.push(json!({ "name": "matrix pipe", "bars": bars }));
     }
     for (&slot, bars) in &close_up.slots {
-        lanes.push(lane(format!("{}slot {slot}", if slot == spell.place.slot { "▸ " } else { "" }), false, bars));
+        let pointer = if slot == spell.place.slot { "▸ " } else { "" };
+        let bars = Value::from_iter(bars.iter().map(|each| bar(each, &each.cause.key())));
+        lanes.push(json!({ "name": format!("{pointer}slot {slot}"), "bars": bars }));
     }
 
     let title = match kernel.main_loop() {
@@ -59,6 +61,12 @@ fn close_up(kernel: &KernelFigures, close_up: &CloseUp, positions: &Positions) -
         "spell": [spell.start - origin, spell.start + spell.cycles - origin],
         "lanes": lanes,
     })
+}
+
+/// If all run at the same time, there is no course to show.
+fn follow_each_other(spells: &[(Cycles, Cycles)]) -> bool {
+    let first_end = spells.iter().map(|&(start, cycles)| start + cycles).min();
+    first_end.is_some_and(|end| spells.iter().any(|&(start, _)| start >= end))
 }
 
 fn lengths(kernel: &KernelFigures) -> Value {

@@ -1,6 +1,7 @@
 //! The report and its diff as JSON. The keys here are a released interface, whatever the figures' fields are called.
 
 mod diff;
+mod paths;
 mod report;
 mod top;
 
@@ -16,6 +17,8 @@ pub(super) fn write(mut out: impl Write, mut value: Value, top: Option<usize>) -
     match top {
         Some(most) => {
             top::cut(&mut value, most);
+            let captures = value.get_mut("captures").and_then(Value::as_array_mut).into_iter().flatten();
+            captures.filter_map(|capture| capture["kernels"].as_array_mut()).flatten().for_each(paths::shorten);
             serde_json::to_writer(&mut out, &value)?;
         }
         None => serde_json::to_writer_pretty(&mut out, &value)?,

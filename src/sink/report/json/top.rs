@@ -17,11 +17,9 @@ pub fn cut(value: &mut Value, most: usize) {
             continue;
         };
         let all = items.len();
-        if all > most {
-            // The sort is stable, so a list without weights keeps its order.
-            items.sort_by_cached_key(|item| Reverse(weight(key, item)));
-        }
-        items.truncate(if key == "waits_for" { most.min(blocked_on(items)) } else { most });
+        // The sort is stable, so a list without weights keeps its order.
+        items.sort_by_cached_key(|item| Reverse(weight(key, item)));
+        items.truncate(most.min(worth_keeping(key)));
         if items.len() < all {
             left_out.insert(key.clone(), (all - items.len()).into());
         }
@@ -41,11 +39,16 @@ fn weight(list: &str, item: &Value) -> u64 {
         "kernels" => number("dispatch_cycles").saturating_mul(length("dispatches")),
         "code" | "lines" | "kernel_lines" => number("exposed"),
         "loops" | "markers" => number("cycles"),
+        "barriers" => number("count").saturating_mul(number("mean_spread")),
         _ => 0,
     }
 }
 
-/// A wait can retire dozens of accesses. Those on which it blocked come first, and two of them tell the story.
-fn blocked_on(accesses: &[Value]) -> usize {
-    accesses.iter().filter(|access| access["blocked"] != 0).count().clamp(1, 2)
+/// `pipes` has the sums over the SIMDs. Of the accesses that a wait retired, the first is the one that it blocked on.
+fn worth_keeping(list: &str) -> usize {
+    match list {
+        "simds" => 0,
+        "waits_for" | "barriers" => 1,
+        _ => usize::MAX,
+    }
 }

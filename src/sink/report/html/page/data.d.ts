@@ -72,12 +72,13 @@ export interface Picture {
   about: string;
 }
 
-export type Bar = [start: number, end: number, cause: string, instruction: number | null];
+/** The key is a cause, or `busy` on the pipe. */
+export type Bar = [start: number, end: number, key: string, instruction: number | null];
 
 export interface CloseUp extends Picture {
   cycles: number;
   spell: [start: number, end: number];
-  lanes: { name: string; is_pipe: boolean; bars: Bar[] }[];
+  lanes: { name: string; bars: Bar[] }[];
 }
 
 export interface Lengths extends Picture {

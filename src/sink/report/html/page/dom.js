@@ -30,7 +30,8 @@ export function html(tag, attributes = {}, children = []) {
 }
 
 /**
- * @param {keyof SVGElementTagNameMap} tag
+ * @template {keyof SVGElementTagNameMap} Tag
+ * @param {Tag} tag
  * @param {Record<string, string | number>} attributes
  * @param {Child[]} children
  */

@@ -4,7 +4,7 @@
 /** @import { CodeView } from "./code.js" */
 import { html, section, span } from "./dom.js";
 
-/** The others are folded, so that the ledgers and the code stay near. */
+/** The others are folded, so that the code stays near. One without a ceiling is not, since it may be the largest. */
 const OPEN_FINDINGS = 3;
 
 /**
@@ -15,7 +15,9 @@ export function findingsSection(kernel, code) {
   if (kernel.findings.length === 0) {
     return section("findings", "What to change", "There are no findings.", []);
   }
-  const items = kernel.findings.map((finding, rank) => findingItem(finding, rank < OPEN_FINDINGS, code));
+  const items = kernel.findings.map((finding, rank) =>
+    findingItem(finding, rank < OPEN_FINDINGS || !finding.label, code),
+  );
   return section("findings", "What to change", kernel.about_findings, [html("ol", {}, items)]);
 }
 

@@ -38,7 +38,11 @@ export class List {
   onChoice(choose) {
     this.element.addEventListener("click", (event) => {
       const position = positionOf(event);
-      if (position !== null) choose(position);
+      if (position === null) return;
+      // A row that is clicked must stay under the pointer.
+      const scrolled = this.element.scrollTop;
+      choose(position);
+      this.element.scrollTop = scrolled;
     });
     this.element.addEventListener("keydown", (event) => {
       if (!(event.key in STEPS) || this.rows.length === 0) return;
@@ -66,7 +70,7 @@ export class List {
   }
 
   /**
-   * Makes a row the current one, and scrolls this list alone until it is in view.
+   * Makes a row the current one, and scrolls this list alone until it is in view with some rows around it.
    * @param {number} position
    */
   moveTo(position) {
@@ -78,7 +82,8 @@ export class List {
     [...this.element.children].forEach((each, number) => each.classList.toggle("near", Math.abs(number - group) <= 1));
     const row = this.rows[position].getBoundingClientRect();
     const view = this.element.getBoundingClientRect();
-    if (row.top < view.top || row.bottom > view.bottom) {
+    const margin = 3 * row.height;
+    if (row.top < view.top + margin || row.bottom > view.bottom - margin) {
       this.element.scrollTop += row.top - view.top - view.height / 2;
     }
   }
