@@ -6,12 +6,13 @@ mod trace;
 
 use std::io;
 use std::slice;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 
+use sqtt2perfetto::analysis::Version;
 use sqtt2perfetto::unstable::{Assembler, Field, Kind, Method, Tokens};
 use sqtt2perfetto::{
-    Capture, Clock, Cycles, Driver, DumpSink, Generation, InputOptions, Options, OtlpEncoding, OtlpOptions, OtlpSink,
-    PerfettoOptions, PerfettoSink, RawBuffer, Report, run,
+    AnnotateOptions, Capture, Clock, Cycles, Diff, Driver, DumpSink, Generation, InputOptions, Options, OtlpEncoding,
+    OtlpOptions, OtlpSink, PerfettoOptions, PerfettoSink, RawBuffer, Report, read_saved_report, run,
 };
 
 /// Code objects are loaded here.
@@ -222,5 +223,21 @@ fn check_every_sink(capture: Capture, choices: Choices) {
         report.write_text(io::sink()).unwrap();
         report.write_csv(io::sink()).unwrap();
         report.write_diff(&report, io::sink()).unwrap();
+        report.write_annotated(&AnnotateOptions::default(), io::sink()).unwrap();
+        report.write_pprof(io::sink()).unwrap();
+        let _ = run(&captures, &options, &mut report.sketches());
+        report.write_html(io::sink()).unwrap();
     }
+}
+
+/// The input is a saved report, which is compared with a real one in every form.
+pub fn saved(input: &[u8]) {
+    static REAL: LazyLock<Version> =
+        LazyLock::new(|| read_saved_report("real", &include_bytes!("../../golden/saved/fbdc9ad.json")[..]).unwrap());
+    let Ok(version) = read_saved_report("input", input) else { return };
+    let versions = [REAL.clone(), version.clone(), version];
+    let diff = Diff::new(&versions);
+    diff.write_text(io::sink()).unwrap();
+    diff.write_markdown(None, io::sink()).unwrap();
+    diff.write_json(Some(3), io::sink()).unwrap();
 }

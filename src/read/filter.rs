@@ -42,7 +42,13 @@ impl Filter {
         keeps(&self.se, se)
     }
 
-    pub(super) fn in_force(&self) -> Vec<FilterInForce> {
+    /// Whether it keeps a kernel of this name.
+    pub fn keeps_name(&self, name: &str) -> bool {
+        self.kernel.as_ref().is_none_or(|pattern| pattern.is_match(name))
+    }
+
+    /// Those of its parts that leave something out.
+    pub fn in_force(&self) -> Vec<FilterInForce> {
         let mut filters = Vec::new();
         let mut add_list = |filter: fn(Vec<u32>) -> FilterInForce, list: &[u32]| {
             if !list.is_empty() {

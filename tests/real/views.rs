@@ -26,7 +26,7 @@ fn undoing_the_triton_edit_fails_a_gate_with_folders_and_with_saved_reports() {
     for (a, b) in [(a.as_str(), b.as_str()), ("a.json", "b.json")] {
         let gate = |inputs: String| folder.run(&format!("report --diff {inputs} --fail-if dispatch_cycles>+3%"));
         gate(format!("{b} {a}")).expect(4, &["459,000 to 536,288"]);
-        assert!(gate(format!("{a} {b}")).ok().out.contains("barriers 9 to 11"));
+        assert!(gate(format!("{a} {b}")).ok().out.contains("barriers 9 → 11"));
     }
 }
 

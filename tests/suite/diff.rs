@@ -85,7 +85,7 @@ fn the_edit_is_named_whatever_became_of_addresses_and_lines() {
         }
     });
     let text = folder.run("report --diff a edited.json").ok().out;
-    assert!(text.contains("In loops     barriers 2 to 4, waits 11 to 10\n"), "{text}");
+    assert!(text.contains("In loops     barriers 2 → 4, waits 9 → 8\n"), "{text}");
     let kernel = first_kernel(&folder, "a edited.json");
     assert_eq!(["moved", "removed", "added"].map(|key| number(&kernel["edit"][key])), [0, 1, 2]);
     let lines: Vec<_> = list(&kernel["changes"]).iter().filter(|change| change["section"] == "lines").collect();
@@ -139,6 +139,8 @@ fn other_chips_unrelated_kernels_and_other_filters_get_a_warning() {
     assert!(warning("rdna").contains("different chips, gfx942 and gfx1100"));
     assert!(warning("other").contains("unrelated") && warning("part.json").contains("none before, and SIMD 0 after"));
     assert_eq!(warning("edited.json"), "[]");
+    Simulation { workgroups: 4, ..Simulation::new("gfx942", "gemm") }.write(&folder, "larger");
+    assert!(warning("larger").contains("had 16 waves of a dispatch, and now has 32"));
     assert!(folder.run("report --diff a other").ok().out.contains("Warning      They may be unrelated"));
 }
 
@@ -184,13 +186,53 @@ fn a_condition_that_holds_gives_status_4_and_says_why() {
         assert!(gate("a", "b").expect(4, &["'dispatch_cycles>+3%' holds for tiled_gemm"]).out.contains("more time"));
         assert!(!gate("b", "a").ok().err.contains("holds"));
     }
-    folder.run("report a --fail-if vgprs>=40").expect(4, &["holds for tiled_gemm: 40"]);
+    folder.run("report a --fail-if vgprs>=40").expect(4, &["holds for tiled_gemm: it is 40"]);
     folder.run("report a --fail-if vgprs>40").ok();
     folder.run("report a --fail-if vgprs>+1").expect(2, &["needs --diff"]);
     folder
         .run("report --diff a b --fail-if cycles>1")
         .expect(2, &["no figure 'cycles'", "dispatch_cycles", "finding.tail"]);
     folder.run("report --diff a b --fail-if loop.2.cycles>+1%").expect(1, &["no kernel has loop.2.cycles"]);
+    folder.run("report a --fail-if mnemonic.scratch_load_dword>0 --fail-if finding.no_work>0").ok();
+    let summary = folder.run("report --diff a b --markdown --fail-if loop.1.trips>+0 --fail-if spills>0").out;
+    assert!(summary.starts_with("```text\nFAILED: 'loop.1.trips>+0'") && summary.contains("\npassed: 'spills>0'"));
+}
+
+#[test]
+fn a_gate_does_not_pass_on_what_was_withheld_cut_off_or_unrelated() {
+    let folder = versions();
+    Simulation::new("gfx942", "control").write(&folder, "other");
+    folder.write("short.json", folder.run("report --json --top 1 a").ok().bytes);
+    let cases = [
+        ("a --simd 0", "finding.tail>50", 1),
+        ("a", "finding.tail>50", 0),
+        ("--diff a.json a --no-code", "finding.barrier>+0", 1),
+        ("--diff short.json a", "finding.barrier>+0", 1),
+        ("--diff short.json a", "finding.memory_latency>+0", 0),
+    ];
+    for (inputs, condition, status) in cases {
+        folder.run(&format!("report {inputs} --fail-if {condition}")).expect(status, &[]);
+    }
+    folder.run("report --diff a other --fail-if dispatch_cycles>+3%").expect(1, &["may be unrelated"]);
+    assert!(!folder.run("report --diff a.json a --no-code").ok().out.contains("not given"));
+}
+
+#[test]
+fn kernels_of_a_saved_report_are_filtered_and_paired_as_those_of_its_captures() {
+    let folder = Folder::new();
+    for (name, kernel, trips) in [("1", "gemm", 3), ("2", "control", 3), ("3", "gemm", 9)] {
+        Simulation { trips, ..Simulation::new("gfx942", kernel) }.write(&folder, &format!("c/{name}"));
+    }
+    folder.write("c.json", folder.run("report --json --top 3 c").ok().bytes);
+    let diff = folder.run("report --diff --json c.json c --kernel gemm --fail-if loop.1.trips>+0").ok();
+    assert_eq!((list(&diff.json()["diff"]["kernels"]).len(), diff.err.contains("warning")), (2, false));
+    folder.run("report --diff c.json c --se 0").expect(0, &["only --kernel applies"]);
+    folder.run("report --diff c.json c.json --kernel absent").expect(1, &["none that --kernel matches"]);
+
+    folder.write("d.json", folder.run("report --json c").ok().bytes);
+    Simulation { trips: 12, ..Simulation::new("gfx942", "gemm") }.write(&folder, "c/3");
+    let kept = &first_kernel(&folder, "--top 1 d.json c")["changes"][0];
+    assert!(kept["after"].as_f64() > kept["before"].as_f64(), "{kept}");
 }
 
 #[cfg(unix)]

@@ -101,6 +101,17 @@ fn advice_follows_what_the_cost_consists_of() {
 }
 
 #[test]
+fn loads_in_a_part_of_the_loop_without_matrix_work_are_to_be_overlapped() {
+    let wide = ("global_load_dwordx4 v[8:11], v1, s[0:1]", 100);
+    let apart = first(&[wide, wide, (MFMA, 0), (MFMA, 12), wide, wide]);
+    assert!(
+        apart.evidence[1].contains("from 0x10 around its end to 0x4,") && apart.advice.starts_with("Overlap"),
+        "{apart:?}"
+    );
+    assert!(first(&[[wide, (MFMA, 0)]; 4].concat()).advice.starts_with("The memory queue is full"));
+}
+
+#[test]
 fn the_inner_loop_of_a_persistent_kernel_is_judged() {
     let program = [LOAD, MFMA, "s_cbranch_scc1 -2", "s_cbranch_scc1 -4", "s_endpgm"];
     let tile = [vec![(0, 200)], [(1, 8), (2, 0)].repeat(20), vec![(3, 0)]].concat();

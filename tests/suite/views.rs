@@ -116,6 +116,7 @@ fn a_page_or_a_profile_replaces_no_input() {
     folder.run(&format!("report c --pprof {stream}")).expect(2, &["will not be overwritten"]);
     folder.run("report --diff --html a.json c c").expect(2, &["will not be overwritten"]);
     folder.run("report --html c c").expect(2, &["is a folder"]);
+    folder.run("report c --html x --pprof ./x").expect(2, &["the same place"]);
     folder.run("report c --json --html -").expect(2, &["the same place"]);
     assert!(read(folder.path(stream)) == before);
 

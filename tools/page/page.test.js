@@ -155,8 +155,12 @@ test("a diff shows both versions, and the chooser reaches each", () =>
     assert.equal(choices, 3 + 2);
     for (let index = 0; index < choices; index++) {
       await page.locator("#chooser").selectOption({ index });
-      assert.equal(await page.locator("#findings").count(), index < 3 ? 0 : 1);
+      await page.waitForSelector(index < 3 ? "#changes" : "#findings");
     }
+    await page.locator("#chooser").selectOption({ index: 0 });
+    await page.waitForSelector("#changes");
+    await page.goBack();
+    await page.waitForSelector("#findings");
   }));
 
 test("it is dark in the dark, and draws a capture without code", () =>

@@ -1,7 +1,7 @@
 //! Sets the figures of two runs side by side.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::alignment::align;
 use super::edit::Edit;
@@ -36,6 +36,8 @@ pub struct KernelComparison<'a> {
     pub after: &'a KernelVersion,
     /// Why the changes may not be the effect of an edit, each a sentence.
     pub doubts: Vec<String>,
+    /// Whether they have other names and no like code, so that no [`Condition`](super::Condition) on a change is judged.
+    pub are_unrelated: bool,
     /// What was done to its instructions, if both sides have code.
     pub edit: Option<Edit>,
     /// The larger [`KernelVersion::spread`] of the two.
@@ -56,7 +58,7 @@ pub struct Change {
     pub before: Option<f64>,
     /// Its value in the second run, if that has it.
     pub after: Option<f64>,
-    /// Whether it is a time, and its relative change lies within the spread between workgroups.
+    /// Whether it is a time or a share of one, and its relative change lies within the spread between workgroups.
     pub is_noise: bool,
 }
 
@@ -84,8 +86,9 @@ impl<'a> Comparison<'a> {
                 None => comparison.only_before.push(&old.name),
             }
         }
+        let taken: HashSet<_> = partners.iter().flatten().collect();
         for (position, new) in after.kernels.iter().enumerate() {
-            if !partners.contains(&Some(position)) {
+            if !taken.contains(&position) {
                 comparison.only_after.push(&new.name);
             }
         }
@@ -123,7 +126,9 @@ impl<'a> KernelComparison<'a> {
         changes.sort_by(listing_order);
 
         let findings = if both_have(Section::Findings) { finding_changes(before, after) } else { Vec::new() };
-        Self { before, after, doubts: doubts::of(before, after, edit.as_ref()), edit, spread, changes, findings }
+        let doubts = doubts::of(before, after, edit.as_ref());
+        let are_unrelated = doubts::are_unrelated(before, after, edit.as_ref());
+        Self { before, after, doubts, are_unrelated, edit, spread, changes, findings }
     }
 
     /// The change in a figure, if either side has that.
@@ -177,5 +182,6 @@ fn finding_changes<'a>(before: &'a KernelVersion, after: &'a KernelVersion) -> V
     let find = |kernel: &'a KernelVersion, id: &str| kernel.findings.iter().find(|finding| finding.id == id);
     let gone = before.findings.iter().filter(|finding| find(after, &finding.id).is_none());
     let ids = after.findings.iter().chain(gone).map(|finding| finding.id.as_str());
-    ids.map(|id| FindingChange { id, before: find(before, id), after: find(after, id) }).collect()
+    let is_judged = |id: &&str| !before.withheld.iter().chain(&after.withheld).any(|withheld| withheld.key() == *id);
+    ids.filter(is_judged).map(|id| FindingChange { id, before: find(before, id), after: find(after, id) }).collect()
 }

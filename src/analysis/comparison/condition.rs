@@ -102,20 +102,22 @@ impl Condition {
 
     /// Whether it holds for a change, or else for the later value. There is no answer if a figure is lacking.
     pub fn holds_across(&self, kernel: &KernelComparison) -> Option<bool> {
-        let Some((before, after)) = self.values(kernel) else { return self.holds_for(kernel.after) };
+        if !self.is_on_change() {
+            return self.holds_for(kernel.after);
+        }
+        let (before, after) = self.values(kernel).filter(|_| !kernel.are_unrelated)?;
         Some(self.is_met_by(match self.subject {
-            Subject::Value => after,
-            Subject::Difference => after - before,
+            Subject::Value | Subject::Difference => after - before,
             Subject::PercentChange if after == before => 0.0,
             // Any growth from 0 is an infinite one.
             Subject::PercentChange => 100.0 * (after - before) / before,
         }))
     }
 
-    /// The figure before and after. A line or a mnemonic that only one side has is 0 on the other.
-    pub fn values(&self, kernel: &KernelComparison) -> Option<(f64, f64)> {
+    /// The figure before and after. A line that only one side has is 0 on the other.
+    fn values(&self, kernel: &KernelComparison) -> Option<(f64, f64)> {
         match kernel.change(&self.figure) {
-            Some(change) if change.figure.section().needs_both_sides() => {
+            Some(change) if matches!(change.figure, Figure::Line(_)) => {
                 Some((change.before.unwrap_or(0.0), change.after.unwrap_or(0.0)))
             }
             Some(change) => change.before.zip(change.after),

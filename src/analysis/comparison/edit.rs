@@ -1,7 +1,7 @@
 //! Says what an edit did to a kernel's instructions.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::alignment::{AlignedRow, Fate};
 use super::version::Statement;
@@ -13,6 +13,8 @@ use crate::model::Class;
 pub struct Edit {
     /// The two listings side by side.
     pub rows: Vec<AlignedRow>,
+    /// Whether there are loops, and all their instructions are kept in their places.
+    pub keeps_loops: bool,
     /// How many of the instructions that have moved are now in loops.
     pub moved_in_loops: u64,
     /// The classes whose number has changed. Those in loops come first, and then the largest relative changes.
@@ -40,14 +42,18 @@ impl Edit {
         let classes = count_changes(before, after, |statement| statement.class.name());
         let mut mnemonics = count_changes(before, after, |statement| &statement.mnemonic);
         // Their classes say the same.
-        let is_plain = |name: &str| {
-            let mut all = before.iter().chain(after);
-            all.any(|statement| statement.mnemonic == name && matches!(statement.class, Class::Wait | Class::Barrier))
+        let is_plain = |statement: &&Statement| matches!(statement.class, Class::Wait | Class::Barrier);
+        let plain: HashSet<_> =
+            before.iter().chain(after).filter(is_plain).map(|each| each.mnemonic.as_str()).collect();
+        mnemonics.retain(|change| !plain.contains(change.name.as_str()));
+        let is_in_loop = |row: &AlignedRow| {
+            row.before.is_some_and(|old| before[old].is_in_loop) || row.after.is_some_and(|new| after[new].is_in_loop)
         };
-        mnemonics.retain(|change| !is_plain(&change.name));
+        let mut in_loops = rows.iter().filter(|row| is_in_loop(row)).peekable();
+        let keeps_loops = in_loops.peek().is_some() && in_loops.all(|row| row.fate == Fate::Kept);
         let moved = rows.iter().filter(|row| row.fate == Fate::Moved).filter_map(|row| row.after);
         let moved_in_loops = moved.filter(|&position| after[position].is_in_loop).count() as u64;
-        Self { rows, moved_in_loops, classes, mnemonics }
+        Self { rows, keeps_loops, moved_in_loops, classes, mnemonics }
     }
 
     /// How many instructions have this fate.

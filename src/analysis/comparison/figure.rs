@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::section::{Section, Unit};
 use crate::analysis::cause::WaveCause;
-use crate::analysis::figures::{CuTime, FindingId};
+use crate::analysis::figures::FindingId;
 use crate::analysis::keys::{IdleCause, Key, Phase, Pipe};
-use crate::model::{Class, State};
+use crate::model::{Class, Grouped, State};
 
 /// A figure that does not depend on how many waves were traced. It displays as its name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,8 @@ use crate::model::{Class, State};
 pub enum Figure {
     /// The mean length of a dispatch.
     CyclesPerDispatch,
+    /// The mean number of its waves on the traced shader engines.
+    WavesPerDispatch,
     /// The mean life of a traced wave.
     CyclesPerWave,
     /// The mean number of its records.
@@ -34,10 +36,16 @@ pub enum Figure {
     MedianCyclesPerIteration(usize),
     /// The 95th percentile of that length.
     P95CyclesPerIteration(usize),
-    /// The ceiling of a finding, as a percentage.
+    /// The ceiling of a finding, as a percentage. It is 100 if nothing bounds the finding.
     Ceiling(FindingId),
-    /// The cycles of a dispatch that the mean CU spends in one of [`CuTime::parts`].
-    CuTime(&'static str),
+    /// The cycles of a dispatch before the mean CU's first wave.
+    Ramp,
+    /// Those in which it has any wave.
+    Occupied,
+    /// Those between two of its waves.
+    Between,
+    /// Those after its last.
+    Tail,
     /// The cycles of a dispatch in which the main pipe works.
     MainPipeBusy,
     /// Those in which its SIMD has no wave, between two that it has.
@@ -71,10 +79,11 @@ impl Figure {
             Self::CyclesPerDispatch | Self::CyclesPerWave | Self::InstructionsPerWave | Self::WavesPerSimd => {
                 Section::Totals
             }
+            Self::WavesPerDispatch => Section::Totals,
             Self::Vgprs | Self::Sgprs | Self::LdsBytes | Self::Spills => Section::Resources,
             Self::MedianTrips(_) | Self::MedianCyclesPerIteration(_) | Self::P95CyclesPerIteration(_) => Section::Loops,
             Self::Ceiling(_) => Section::Findings,
-            Self::CuTime(_) => Section::CuTime,
+            Self::Ramp | Self::Occupied | Self::Between | Self::Tail => Section::CuTime,
             Self::MainPipeBusy | Self::MainPipeWithoutWaves | Self::Exposed(_) => Section::MainPipe,
             Self::WaveTime(_) => Section::WaveTime,
             Self::Critical(_) => Section::Critical,
@@ -89,10 +98,23 @@ impl Figure {
     /// What it is given in.
     pub fn unit(&self) -> Unit {
         match self {
-            Self::InstructionsPerWave | Self::WavesPerSimd | Self::MedianTrips(_) => Unit::Count,
+            Self::WavesPerDispatch | Self::InstructionsPerWave | Self::WavesPerSimd | Self::MedianTrips(_) => {
+                Unit::Count
+            }
             Self::Vgprs | Self::Sgprs | Self::LdsBytes | Self::Spills => Unit::Count,
             Self::Ceiling(_) | Self::Critical(_) | Self::PipeBusy(_) | Self::MatrixIdle(_) => Unit::Percent,
             _ => Unit::Cycles,
+        }
+    }
+
+    /// A value of it for people, or a dash.
+    pub fn format(&self, value: Option<f64>) -> String {
+        const WHOLE_NUMBERS_FROM: f64 = 100.0;
+        match value {
+            None => "-".into(),
+            Some(value) if self.unit() == Unit::Percent => format!("{value:.1}"),
+            Some(value) if value < WHOLE_NUMBERS_FROM && value.fract() != 0.0 => format!("{value:.1}"),
+            Some(value) => Grouped(value.round() as u64).to_string(),
         }
     }
 
@@ -100,6 +122,7 @@ impl Figure {
     pub fn key(&self) -> String {
         match self {
             Self::CyclesPerDispatch => "dispatch_cycles".into(),
+            Self::WavesPerDispatch => "waves_per_dispatch".into(),
             Self::CyclesPerWave => "cycles_per_wave".into(),
             Self::InstructionsPerWave => "instructions_per_wave".into(),
             Self::WavesPerSimd => "waves_per_simd".into(),
@@ -111,7 +134,7 @@ impl Figure {
             Self::MedianCyclesPerIteration(number) => format!("loop.{number}.cycles"),
             Self::P95CyclesPerIteration(number) => format!("loop.{number}.p95"),
             Self::Ceiling(id) => format!("finding.{}", id.key()),
-            Self::CuTime(part) => format!("cu_time.{part}"),
+            Self::Ramp | Self::Occupied | Self::Between | Self::Tail => format!("cu_time.{self}"),
             Self::MainPipeBusy => "main_pipe.busy".into(),
             Self::MainPipeWithoutWaves => "main_pipe.no_wave".into(),
             Self::Exposed(cause) => format!("exposed.{}", cause.key()),
@@ -146,9 +169,9 @@ impl Figure {
     /// All figures that belong to no loop, line or mnemonic.
     pub fn common() -> Vec<Self> {
         let mut all = vec![Self::CyclesPerDispatch, Self::CyclesPerWave, Self::InstructionsPerWave, Self::WavesPerSimd];
-        all.extend([Self::Vgprs, Self::Sgprs, Self::LdsBytes, Self::Spills]);
-        all.extend(FindingId::WITH_CEILINGS.iter().copied().map(Self::Ceiling));
-        all.extend(CuTime::default().parts().map(|(part, _)| Self::CuTime(part)));
+        all.extend([Self::WavesPerDispatch, Self::Vgprs, Self::Sgprs, Self::LdsBytes, Self::Spills]);
+        all.extend(FindingId::ALL.iter().copied().map(Self::Ceiling));
+        all.extend([Self::Ramp, Self::Occupied, Self::Between, Self::Tail]);
         all.extend([Self::MainPipeBusy, Self::MainPipeWithoutWaves]);
         all.extend(WaveCause::KEYS.iter().copied().map(Self::Exposed));
         all.extend(WaveCause::KEYS.iter().copied().map(Self::WaveTime));
@@ -166,6 +189,7 @@ impl fmt::Display for Figure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::CyclesPerDispatch => f.pad("cycles per dispatch"),
+            Self::WavesPerDispatch => f.pad("waves per dispatch"),
             Self::CyclesPerWave => f.pad("cycles per wave"),
             Self::InstructionsPerWave => f.pad("instructions per wave"),
             Self::WavesPerSimd => f.pad("waves per SIMD"),
@@ -177,7 +201,10 @@ impl fmt::Display for Figure {
             Self::MedianCyclesPerIteration(number) => f.pad(&format!("loop {number}: median cycles per iteration")),
             Self::P95CyclesPerIteration(number) => f.pad(&format!("loop {number}: 95th percentile")),
             Self::Ceiling(id) => f.pad(&FindingId::name_of(id.key())),
-            Self::CuTime(part) => f.pad(part),
+            Self::Ramp => f.pad("ramp"),
+            Self::Occupied => f.pad("occupied"),
+            Self::Between => f.pad("between"),
+            Self::Tail => f.pad("tail"),
             Self::MainPipeBusy => f.pad("busy"),
             Self::MainPipeWithoutWaves => f.pad(IdleCause::NoWave.name()),
             Self::Exposed(cause) | Self::WaveTime(cause) => f.pad(&cause.to_string()),
@@ -201,6 +228,6 @@ mod tests {
         for figure in Figure::common().into_iter().chain(Figure::of_loop(12)).chain(named) {
             assert_eq!(Figure::with_key(&figure.key()), Some(figure));
         }
-        assert_eq!(["loop.1", "loop.x.trips", "line.", "finding.occupancy"].map(Figure::with_key), [const { None }; 4]);
+        assert_eq!(["loop.1", "loop.x.trips", "line.", "finding.x"].map(Figure::with_key), [const { None }; 4]);
     }
 }

@@ -4,13 +4,16 @@ use super::version::KernelVersion;
 
 /// For each kernel of `before`, the position of its partner in `after`.
 ///
-/// All full names are tried before any short one, so that an instance of a template finds the same instance. If one
-/// kernel is then left on each side, it was renamed or has no name.
+/// All full names are tried before any short one, so that an instance of a template finds the same instance. Namesakes go by
+/// their captures' names, or else by their order. If one kernel is then left on each side, it was renamed or has no name.
 pub(super) fn partners(before: &[KernelVersion], after: &[KernelVersion]) -> Vec<Option<usize>> {
     let mut partners = vec![None; before.len()];
     let mut free: Vec<_> = (0..after.len()).collect();
-    let rules: [fn(&KernelVersion, &KernelVersion) -> bool; 2] =
-        [|old, new| old.full_name.is_some() && old.full_name == new.full_name, |old, new| old.name == new.name];
+    let rules: [fn(&KernelVersion, &KernelVersion) -> bool; 3] = [
+        |old, new| old.name == new.name && old.full_name == new.full_name && old.capture == new.capture,
+        |old, new| old.full_name.is_some() && old.full_name == new.full_name,
+        |old, new| old.name == new.name,
+    ];
     for are_partners in rules {
         for (old, partner) in before.iter().zip(&mut partners).filter(|(_, partner)| partner.is_none()) {
             *partner = free.iter().position(|&new| are_partners(old, &after[new])).map(|found| free.remove(found));

@@ -2,6 +2,7 @@
 
 use super::figure::Figure;
 use super::section::Section;
+use crate::analysis::figures::FindingId;
 use crate::model::Class;
 
 /// What can be compared of one run. [`Report::version`](crate::Report::version) and
@@ -25,9 +26,11 @@ pub struct KernelVersion {
     pub name: String,
     /// Its demangled name, if it has one.
     pub full_name: Option<String>,
+    /// The name of its capture.
+    pub capture: String,
     /// The name of its chip, or else of its generation.
     pub target: String,
-    /// The filters under which it was read, in words.
+    /// The filters that left out a part of it, in words.
     pub filters: Vec<String>,
     /// Whether its capture was without damage.
     pub is_sound: bool,
@@ -47,6 +50,8 @@ pub struct KernelVersion {
     pub lines: Vec<LineCost>,
     /// Its findings.
     pub findings: Vec<FindingOutline>,
+    /// The kinds of finding of which it is unknown whether it has them.
+    pub withheld: Vec<FindingId>,
     /// Half the distance between the quartiles of its workgroups' lives, as a share of their median.
     pub spread: Option<f64>,
 }
@@ -112,9 +117,12 @@ impl KernelVersion {
         sum.or(self.zero_of(figure))
     }
 
-    /// 0 for a figure whose absence means just that. A line or a mnemonic that is absent may have been misspelt.
+    /// 0 for a figure whose absence means just that. A line that is absent may only have moved.
     pub(super) fn zero_of(&self, figure: &Figure) -> Option<f64> {
-        let is_named = matches!(figure, Figure::Line(_) | Figure::Mnemonic(_));
-        (!is_named && self.complete_sections.contains(&figure.section())).then_some(0.0)
+        match figure {
+            Figure::Line(_) => None,
+            Figure::Ceiling(id) if self.withheld.contains(id) => None,
+            _ => self.complete_sections.contains(&figure.section()).then_some(0.0),
+        }
     }
 }

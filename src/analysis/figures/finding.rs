@@ -71,11 +71,12 @@ pub enum FindingId {
 }
 
 impl FindingId {
-    /// The kinds that can have a ceiling.
-    pub const WITH_CEILINGS: &'static [Self] = {
+    /// Every kind.
+    pub const ALL: &'static [Self] = {
         use FindingId::*;
         &[
             Tail,
+            SmallGrid,
             StartUp,
             Prologue,
             Epilogue,
@@ -89,11 +90,18 @@ impl FindingId {
             ScalarWork,
             LdsWork,
             Dependency,
+            Occupancy,
             Spills,
             Bandwidth,
             AtFloor,
+            NoWork,
         ]
     };
+
+    /// The kind with this [`Self::key`].
+    pub fn with_key(key: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|id| id.key() == key)
+    }
 
     /// The name for people of the kind with this [`Self::key`].
     pub fn name_of(key: &str) -> String {

@@ -8,7 +8,7 @@ use super::code::{BarrierFigures, CodeLocation, InstructionFigures, LineFigures,
 use super::counters::{Counters, MarkerFigures};
 use super::cycles_by::CyclesBy;
 use super::distribution::Distribution;
-use super::finding::Finding;
+use super::finding::{Finding, FindingId};
 use super::loops::LoopFigures;
 use super::merge::Merge;
 use super::occupancy::Occupancy;
@@ -98,7 +98,9 @@ pub struct KernelFigures {
     pub pictures: Pictures,
     /// What to change, the largest ceiling first.
     pub findings: Vec<Finding>,
-    /// Why some findings are withheld, each a sentence.
+    /// The kinds of finding that could not be judged.
+    pub withheld: Vec<FindingId>,
+    /// Why, and what else limits the findings, each a sentence.
     pub caveats: Vec<String>,
 }
 
@@ -183,7 +185,17 @@ impl KernelFigures {
 
     /// Whether at least nine tenths of its records have an address. Nothing is concluded from code otherwise.
     pub fn has_code(&self) -> bool {
-        self.records_with_address > 0 && self.records_with_address * 10 >= self.records * 9
+        Self::is_enough_code(self.records_with_address, self.records)
+    }
+
+    /// The same for so many records with an address among all `records`.
+    pub fn is_enough_code(with_address: u64, records: u64) -> bool {
+        with_address > 0 && u128::from(with_address) * 10 >= u128::from(records) * 9
+    }
+
+    /// The part of the critical path that is start-up, or no known instruction's.
+    pub fn critical_without_address(&self) -> Cycles {
+        self.critical_cycles.unwrap_or_default() - self.executed().map(|instruction| instruction.critical).sum()
     }
 
     /// The instructions that ran, in program order.
@@ -310,6 +322,7 @@ impl Merge for KernelFigures {
             markers,
             pictures: _,
             findings: _,
+            withheld: _,
             caveats: _,
         } = other;
         self.occupancy.absorb(occupancy);

@@ -48,9 +48,15 @@ impl Sample {
         spells
     }
 
-    /// The earliest of the spells whose length is nearest to this.
+    /// A spell of about this length. Of the few that are nearest to it, this is the middle one in time, since the first
+    /// and the last have less company.
     pub fn nearest(&self, cycles: Cycles) -> Option<Spell> {
-        self.spells().into_iter().min_by_key(|spell| spell.cycles.0.abs_diff(cycles.0))
+        const SPELLS_PER_CANDIDATE: usize = 50;
+        let mut spells = self.spells();
+        spells.sort_by_key(|spell| spell.cycles.0.abs_diff(cycles.0));
+        spells.truncate(spells.len().div_ceil(SPELLS_PER_CANDIDATE));
+        spells.sort_unstable();
+        spells.get(spells.len() / 2).copied()
     }
 
     /// The spell whose length is the median.

@@ -119,6 +119,12 @@ pub(super) const SHUFFLES: Advice = general(
     "Move data between lanes with DPP or permlane instructions, or interleave several reductions so that they share \
      their waits.",
 );
+pub(super) const OVERLAP: Advice = Advice {
+    general: "Overlap that part with matrix work: spread the loads among the matrix instructions, or run half of the \
+              waves one part behind.",
+    triton: "try its ping-pong schedule, which needs two waves on a SIMD.",
+    hip: "order them with __builtin_amdgcn_sched_group_barrier.",
+};
 pub(super) const MEMORY_ISSUE: Advice = Advice {
     general: "The memory queue is full. Let each access touch fewer cache lines, spread the accesses among the other \
               work, or move fewer bytes.",

@@ -79,9 +79,7 @@ fn on_main_pipe(kernel: &KernelFigures, pipe: &MainPipe) -> Vec<String> {
     } else if !kernel.unmodelled.is_empty() {
         let mnemonics = Vec::from_iter(kernel.unmodelled.iter().map(String::as_str)).join(", ");
         caveats.push(format!("The length of {mnemonics} is unknown, so findings on the units' work are withheld."));
-    } else if limits::may_stream(kernel)
-        && kernel.throughput.is_some_and(|rates| rates.tb_per_s.is_none() || rates.peak_tb_per_s.is_none())
-    {
+    } else if limits::lacks_peak(kernel) {
         caveats.push(
             "The GPU's size, clock or peak is unknown here, so it is not judged whether bandwidth is the limit.".into(),
         );

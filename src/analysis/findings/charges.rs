@@ -163,7 +163,7 @@ fn is_in_function_of(instruction: &InstructionFigures, figures: &LoopFigures, ke
 }
 
 /// If the matrix unit's time is unknown, it may have worked while waves issued other instructions or stalled for it.
-fn can_be_judged(id: FindingId, kernel: &KernelFigures, pipe: &MainPipe) -> bool {
+pub(super) fn can_be_judged(id: FindingId, kernel: &KernelFigures, pipe: &MainPipe) -> bool {
     match id {
         FindingId::VectorWork | FindingId::LdsWork => pipe.is_complete,
         FindingId::ScalarWork | FindingId::Dependency => pipe.is_complete && kernel.has_code(),

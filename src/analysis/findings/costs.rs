@@ -4,6 +4,7 @@ use super::advice::{self, Advice};
 use super::charges::{Charge, Item};
 use super::draft::Draft;
 use super::evidence::{self, has_narrow_accesses};
+use super::phase;
 use super::phrases::{percent, ranked, share};
 use crate::analysis::cause::WaveCause;
 use crate::analysis::figures::{FindingId, InstructionFigures, KernelFigures, MainPipe};
@@ -23,6 +24,14 @@ pub(super) fn describe(charge: &Charge, kernel: &KernelFigures, pipe: &MainPipe)
     let mut draft = Draft::new(charge.id, title, advice, Some(charge.ceiling));
     draft.blame(&charge.instructions());
     draft.evidence = evidence::of(charge, kernel, pipe);
+    if charge.id == FindingId::MemoryIssue
+        && !has_narrow_accesses(kernel)
+        && let Some(&(costliest, _)) = charge.instructions().first()
+        && let Some(phase) = phase::around(costliest, kernel, pipe)
+    {
+        draft.evidence.insert(1, phase);
+        draft.advice = advice::OVERLAP;
+    }
     draft
 }
 

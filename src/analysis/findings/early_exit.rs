@@ -25,7 +25,7 @@ pub(super) fn no_work(kernel: &KernelFigures) -> Option<Draft> {
         draft.evidence.push(format!("They pass over the rest at {}.", place(branch)));
         draft.blame(&[(branch, branch.time.cycles())]);
     }
-    draft.evidence.push("What they cost says nothing about the kernel's work, so it gets no findings.".into());
+    draft.evidence.push("What they cost says nothing about the kernel's work, so it is not judged.".into());
     Some(draft)
 }
 

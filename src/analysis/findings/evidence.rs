@@ -152,7 +152,7 @@ fn mix(kernel: &KernelFigures, class: Class, costliest: &InstructionFigures) -> 
         format!("A pass through the {} has {:.0} {}", loop_place(figures, kernel), per_pass(class), class.name());
     if figures.floors[Pipe::Matrix] > Cycles(0) {
         text += &format!(
-            " beside {:.0} MATRIX, and takes {} cycles against a matrix floor of {}",
+            " beside {:.0} MATRIX, and averages {} cycles against a matrix floor of {}",
             per_pass(Class::Matrix),
             Grouped(figures.mean_cycles() as u64),
             Grouped(figures.floors[Pipe::Matrix].0)

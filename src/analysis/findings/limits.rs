@@ -17,8 +17,14 @@ fn held_by_memory(kernel: &KernelFigures) -> f64 {
 }
 
 /// The tiles of a matrix kernel are read many times over, from caches. Its bytes say nothing about the memory's load.
-pub(super) fn may_stream(kernel: &KernelFigures) -> bool {
+fn may_stream(kernel: &KernelFigures) -> bool {
     kernel.work.of_class(Class::Matrix) == 0 && held_by_memory(kernel) >= 0.5
+}
+
+/// Whether it may be bound by bandwidth, and nothing tells how much there is.
+pub(super) fn lacks_peak(kernel: &KernelFigures) -> bool {
+    may_stream(kernel)
+        && kernel.throughput.is_some_and(|rates| rates.tb_per_s.is_none() || rates.peak_tb_per_s.is_none())
 }
 
 pub(super) fn bandwidth(kernel: &KernelFigures) -> Option<Draft> {

@@ -13,8 +13,10 @@ mod early_exit;
 mod evidence;
 mod launch;
 mod limits;
+mod phase;
 mod phrases;
 mod thresholds;
+mod withheld;
 
 use self::advice::Language;
 use self::caveats::{hides_slots, why_launch_is_not_judged};
@@ -58,6 +60,7 @@ pub(super) fn add(kernel: &mut KernelFigures, capture: &CaptureInfo) {
 
     let language = Language::of(kernel);
     let findings: Vec<Finding> = first.into_iter().chain(others).map(|draft| draft.finish(language)).collect();
-    kernel.caveats = caveats::of(kernel, pipe, capture);
     kernel.findings = findings;
+    kernel.withheld = withheld::of(kernel, pipe.filter(|_| has_work), is_whole, capture);
+    kernel.caveats = caveats::of(kernel, pipe, capture);
 }

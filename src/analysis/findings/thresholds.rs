@@ -18,3 +18,5 @@ pub(super) const NEAR_FLOOR: f64 = 0.9;
 pub(super) const LEAST_TRIPS: u64 = 4;
 /// The traced waves stand for all while neither mean life is below this share of the other.
 pub(super) const TYPICAL_LIFE: f64 = 0.5;
+/// A part of a loop without matrix work is named if the unit idles there for this share of the time.
+pub(super) const LEAST_PHASE: f64 = 1.0 / 3.0;

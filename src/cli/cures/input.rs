@@ -65,7 +65,9 @@ fn for_stream(problem: &StreamProblem) -> Option<&'static str> {
         StreamProblem::AlreadyDecoded => "capture again with rocprofv3 --att",
         StreamProblem::UnsupportedGeneration { .. } => "look for a newer one",
         StreamProblem::CodeObject | StreamProblem::Database => "give the .att files, or the folder that holds them",
-        StreamProblem::Json => "give the folder that holds it",
+        StreamProblem::Json => {
+            "give the folder that holds it; `report --diff` reads a saved report from a file, not a pipe"
+        }
         StreamProblem::LfsPointer => "run `git lfs pull`",
         StreamProblem::Archive => "save it, and give its name",
         StreamProblem::OtherCompression { .. } => "unpack it, and give what it holds",

@@ -1,7 +1,7 @@
 //! `--fail-if`: judges conditions, and says which hold.
 
-use sqtt2perfetto::analysis::{Comparison, Condition, ConditionError, Figure, KernelComparison, Unit, Version};
-use sqtt2perfetto::{Grouped, printable};
+use sqtt2perfetto::analysis::{Comparison, Condition, ConditionError, Figure, KernelComparison, Version};
+use sqtt2perfetto::printable;
 
 use crate::messages;
 use crate::outcome::Failure;
@@ -27,44 +27,17 @@ fn known_figures() -> String {
     groups.iter().map(|group| textwrap::fill(group, &layout)).collect::<Vec<_>>().join("\n")
 }
 
-/// Whether any condition holds for any kernel.
-pub fn holds_for(conditions: &[Condition], version: &Version) -> Result<bool, Failure> {
-    let verdicts = |condition: &Condition| {
-        let kernels = version.kernels.iter().map(|kernel| Verdict {
-            subject: kernel.name.clone(),
-            holds: condition.holds_for(kernel),
-            values: kernel.value(condition.figure()).map(|value| amount(value, condition)).unwrap_or_default(),
-        });
-        vec![kernels.collect()]
-    };
-    judge(conditions, verdicts)
+/// What became of all conditions, in sentences.
+#[derive(Default)]
+pub struct Gate {
+    passed: Vec<String>,
+    failed: Vec<String>,
+    /// A condition that could be judged for no kernel must not look as if it had passed.
+    unjudged: Vec<String>,
+    warnings: Vec<String>,
 }
 
-/// Whether any condition holds for any pair of kernels in any comparison.
-pub fn holds_across(conditions: &[Condition], series: &[Comparison]) -> Result<bool, Failure> {
-    for comparison in series.iter().filter(|_| !conditions.is_empty()) {
-        for name in comparison.only_before.iter().chain(&comparison.only_after) {
-            messages::warn(&format!("{name} is in only one of {}, so it is not judged", both(comparison)));
-        }
-    }
-    let verdicts = |condition: &Condition| {
-        let of_comparison = |comparison: &Comparison| {
-            let kernels = comparison.kernels.iter().map(|kernel| Verdict {
-                subject: format!("{} in {}", kernel.after.name, both(comparison)),
-                holds: condition.holds_across(kernel),
-                values: change(condition, kernel),
-            });
-            kernels.collect()
-        };
-        series.iter().map(of_comparison).collect()
-    };
-    judge(conditions, verdicts)
-}
-
-fn both(comparison: &Comparison) -> String {
-    format!("{} and {}", comparison.before.name, comparison.after.name)
-}
-
+/// One condition for one kernel.
 struct Verdict {
     subject: String,
     /// There is no answer if the kernel lacks the figure.
@@ -72,56 +45,97 @@ struct Verdict {
     values: String,
 }
 
-/// A gate that could judge nothing in a run must not look as if it had passed.
-fn judge(conditions: &[Condition], verdicts: impl Fn(&Condition) -> Vec<Vec<Verdict>>) -> Result<bool, Failure> {
-    let mut any_holds = false;
-    let mut unjudged = None;
-    for condition in conditions {
-        for kernels in verdicts(condition) {
-            if kernels.iter().all(|verdict| verdict.holds.is_none()) {
-                unjudged = Some(condition);
-                continue;
+impl Gate {
+    pub fn of_one(conditions: &[Condition], version: &Version) -> Self {
+        let mut gate = Self::default();
+        for condition in conditions {
+            let figure = condition.figure();
+            let verdicts = version.kernels.iter().map(|kernel| Verdict {
+                subject: kernel.name.clone(),
+                holds: condition.holds_for(kernel),
+                values: format!("it is {}", figure.format(kernel.value(figure))),
+            });
+            gate.judge(condition, verdicts.collect());
+        }
+        gate
+    }
+
+    pub fn of_series(conditions: &[Condition], series: &[Comparison]) -> Self {
+        let mut gate = Self::default();
+        if conditions.is_empty() {
+            return gate;
+        }
+        for comparison in series {
+            let inputs = format!("{} and {}", comparison.before.name, comparison.after.name);
+            for name in comparison.only_before.iter().chain(&comparison.only_after) {
+                gate.warnings.push(format!("{name} is in only one of {inputs}, so it is not judged"));
             }
-            for Verdict { subject, holds, values } in kernels {
-                match holds {
-                    Some(true) => messages::say(&format!("failed: '{condition}' holds for {subject}: {values}")),
-                    Some(false) => {}
-                    None => {
-                        messages::warn(&format!("'{condition}' is not judged for {subject}, which lacks the figure"))
-                    }
-                }
-                any_holds |= holds == Some(true);
+            let subject = |kernel: &KernelComparison| format!("{} in {inputs}", kernel.after.name);
+            for kernel in &comparison.kernels {
+                gate.warnings.extend(kernel.doubts.iter().map(|doubt| format!("{}: {doubt}", subject(kernel))));
+            }
+            for condition in conditions {
+                let verdicts = comparison.kernels.iter().map(|kernel| Verdict {
+                    subject: subject(kernel),
+                    holds: condition.holds_across(kernel),
+                    values: values(condition, kernel),
+                });
+                gate.judge(condition, verdicts.collect());
+            }
+        }
+        gate
+    }
+
+    fn judge(&mut self, condition: &Condition, verdicts: Vec<Verdict>) {
+        if verdicts.iter().all(|verdict| verdict.holds.is_none()) {
+            let key = condition.figure().key();
+            return self
+                .unjudged
+                .push(format!("'{condition}' cannot be judged: no kernel has {key} in a form that compares"));
+        }
+        for Verdict { subject, holds, values } in verdicts {
+            match holds {
+                Some(true) => self.failed.push(format!("'{condition}' holds for {subject}: {values}")),
+                Some(false) => self.passed.push(format!("'{condition}' does not hold for {subject}: {values}")),
+                None => self.warnings.push(format!("'{condition}' cannot be judged for {subject}")),
             }
         }
     }
-    let Some(condition) = unjudged else { return Ok(any_holds) };
-    let message =
-        format!("'{condition}' cannot be judged, because no kernel has {} in all inputs", condition.figure().key());
-    if any_holds {
-        messages::warn(&message);
-        return Ok(true);
+
+    /// All verdicts as a block of code, in which no text means anything to Markdown.
+    pub fn as_markdown(&self) -> String {
+        let kinds = [("FAILED", &self.failed), ("UNKNOWN", &self.unjudged), ("passed", &self.passed)];
+        let lines = kinds
+            .into_iter()
+            .flat_map(|(kind, lines)| lines.iter().map(move |line| format!("{kind}: {}\n", printable(line))));
+        let lines: String = lines.collect();
+        if lines.is_empty() { lines } else { format!("```text\n{lines}```\n\n") }
     }
-    Err(Failure::Failed(message))
+
+    /// Tells the user, and gives whether any condition holds.
+    pub fn conclude(mut self) -> Result<bool, Failure> {
+        let error = if self.failed.is_empty() { self.unjudged.pop() } else { None };
+        for warning in self.warnings.iter().chain(&self.unjudged) {
+            messages::warn(warning);
+        }
+        for failure in &self.failed {
+            messages::say(&format!("failed: {failure}"));
+        }
+        error.map_or(Ok(!self.failed.is_empty()), |message| Err(Failure::Failed(message)))
+    }
 }
 
-fn change(condition: &Condition, kernel: &KernelComparison) -> String {
-    let Some((before, after)) = condition.values(kernel) else {
-        return kernel.after.value(condition.figure()).map(|value| amount(value, condition)).unwrap_or_default();
+fn values(condition: &Condition, kernel: &KernelComparison) -> String {
+    let figure = condition.figure();
+    let Some(change) = kernel.change(figure).filter(|_| condition.is_on_change()) else {
+        return format!("it is {}", figure.format(kernel.after.value(figure)));
     };
-    let mut text = format!("{} to {}", amount(before, condition), amount(after, condition));
-    if before != 0.0 {
-        text += &format!(" ({:+.1} %)", 100.0 * (after - before) / before);
+    let mut text = format!("{} to {}", figure.format(change.before), figure.format(change.after));
+    if let Some(ratio) = change.ratio() {
+        text += &format!(" ({:+.1} %)", 100.0 * ratio);
     }
-    if kernel.change(condition.figure()).is_some_and(|change| change.is_noise) {
+    if change.is_noise {
         text += ", which is within the spread between workgroups";
     }
     text
-}
-
-fn amount(value: f64, condition: &Condition) -> String {
-    match condition.figure().unit() {
-        Unit::Percent => format!("{value:.1} %"),
-        _ if value < 100.0 && value.fract() != 0.0 => format!("{value:.2}"),
-        _ => Grouped(value.round() as u64).to_string(),
-    }
 }

@@ -11,6 +11,7 @@ use clap::{ArgGroup, Args};
 use sqtt2perfetto::Diff;
 use sqtt2perfetto::analysis::Condition;
 
+use self::gate::Gate;
 use self::side::{Analysed, Side};
 use crate::format::Content;
 use crate::inputs::{InputArgs, Inputs};
@@ -69,17 +70,18 @@ impl Report {
         self.keep_inputs(&inputs)?;
         let Analysed { report, is_sound } = Analysed::new(&inputs, &options, self.html.is_some())?;
 
+        let gate =
+            if self.fail_if.is_empty() { Gate::default() } else { Gate::of_one(&self.fail_if, &report.version("")) };
         write_file(self.html.as_deref(), Content::Text, |out| report.write_html(out))?;
         write_file(self.pprof.as_deref(), Content::Binary, |out| report.write_pprof(out))?;
-        self.print(|out| match self.top() {
+        self.print(&gate, |out| match self.top() {
             Some(top) if self.json => report.write_short_json(top, out),
             None if self.json => report.write_json(out),
             top if self.markdown => report.write_markdown(top, out),
             _ if self.csv => report.write_csv(out),
             _ => report.write_text(out),
         })?;
-        let holds = !self.fail_if.is_empty() && gate::holds_for(&self.fail_if, &report.version(""))?;
-        Ok(self.status(is_sound, holds))
+        Ok(self.status(is_sound, gate.conclude()?))
     }
 
     fn compare(&self) -> Outcome {
@@ -92,7 +94,7 @@ impl Report {
         let (mut versions, mut reports, mut is_sound) = (Vec::new(), Vec::new(), true);
         for (path, name) in paths.iter().zip(side::names(paths)) {
             let side = if side::is_saved_report(path) {
-                Side::saved(path, &name)?
+                Side::saved(path, &name, &options.filter)?
             } else {
                 let inputs = Inputs::open(std::slice::from_ref(path), selection)?;
                 self.keep_inputs(&inputs)?;
@@ -104,14 +106,15 @@ impl Report {
         }
 
         let diff = Diff::new(&versions);
+        let gate = Gate::of_series(&self.fail_if, diff.comparisons());
         let reports: Vec<_> = reports.iter().map(Option::as_ref).collect();
         write_file(self.html.as_deref(), Content::Text, |out| diff.write_html(&reports, out))?;
-        self.print(|out| match self.top() {
+        self.print(&gate, |out| match self.top() {
             top if self.json => diff.write_json(top, out),
             top if self.markdown => diff.write_markdown(top, out),
             _ => diff.write_text(out),
         })?;
-        Ok(self.status(is_sound, gate::holds_across(&self.fail_if, diff.comparisons())?))
+        Ok(self.status(is_sound, gate.conclude()?))
     }
 
     fn top(&self) -> Option<usize> {
@@ -127,11 +130,12 @@ impl Report {
     }
 
     /// The text is left out if a file takes its place.
-    fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    fn print(&self, gate: &Gate, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
         if self.files().next().is_some() && !self.prints_other_form() {
             return Ok(());
         }
-        match stdout::print(write) {
+        let verdicts = if self.markdown { gate.as_markdown() } else { String::new() };
+        match stdout::print(|out| out.write_all(verdicts.as_bytes()).and_then(|()| write(out))) {
             // A reader that stops early, as `head` does, must not turn a failed condition into a success.
             Err(Failure::PipeClosed) if !self.fail_if.is_empty() => Ok(()),
             printed => printed,
@@ -143,8 +147,10 @@ impl Report {
     }
 
     fn check_outputs(&self) -> Result<(), Failure> {
+        let places: Vec<_> = self.files().map(|path| std::path::absolute(path).ok()).collect();
+        let is_one_file = matches!(&places[..], [page, profile] if page == profile);
         let to_stdout = self.files().filter(|path| *path == Path::new("-")).count();
-        if to_stdout + usize::from(self.prints_other_form()) > 1 || (self.html.is_some() && self.html == self.pprof) {
+        if to_stdout + usize::from(self.prints_other_form()) > 1 || is_one_file {
             return Err(Failure::Usage("two outputs would go to the same place; give each a file of its own".into()));
         }
         for path in self.files() {
@@ -153,7 +159,7 @@ impl Report {
             }
             output::keep_inputs(path, &self.input.paths)?;
             // `report --diff --html a.json b.json c.json` would take the first input for the output.
-            if side::is_saved_report(path) || output::is_capture(path) {
+            if (path.is_file() && side::is_saved_report(path)) || output::is_capture(path) {
                 return Err(Failure::Usage(format!(
                     "{} is a capture or a saved report, and will not be overwritten; --html and --pprof name a new file",
                     path.display()

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use sqtt2perfetto::analysis::Version;
-use sqtt2perfetto::{Options, Report, SavedReportError};
+use sqtt2perfetto::{Filter, FilterInForce, Options, Report, SavedReportError};
 
 use crate::inputs::Inputs;
 use crate::messages;
@@ -42,15 +42,28 @@ impl Side {
         Self { version: report.version(name), report: Some(report), is_sound }
     }
 
-    pub fn saved(path: &Path, name: &str) -> Result<Self, Failure> {
+    pub fn saved(path: &Path, name: &str, filter: &Filter) -> Result<Self, Failure> {
         let file = File::open(path).map_err(SavedReportError::Unreadable);
-        let version = file.and_then(|file| sqtt2perfetto::read_saved_report(name, file)).map_err(|error| {
+        let mut version = file.and_then(|file| sqtt2perfetto::read_saved_report(name, file)).map_err(|error| {
             let cure = match error {
                 SavedReportError::Unreadable(_) | SavedReportError::UnknownSchema(_) => "",
                 _ => "; save one with `report --json CAPTURE > FILE`, without --diff and without standard error",
             };
             Failure::Failed(format!("{}: {error}{cure}", path.display()))
         })?;
+        version.kernels.retain(|kernel| filter.keeps_name(kernel.full_name.as_deref().unwrap_or(&kernel.name)));
+        if version.kernels.is_empty() {
+            return Err(Failure::Failed(format!(
+                "{}: it has no kernel, or none that --kernel matches",
+                path.display()
+            )));
+        }
+        if filter.in_force().iter().any(|part| !matches!(part, FilterInForce::Kernel(_))) {
+            messages::warn(&format!(
+                "{} is a saved report, so of the filters only --kernel applies to it",
+                path.display()
+            ));
+        }
         Ok(Self { is_sound: version.is_sound, version, report: None })
     }
 }

@@ -176,7 +176,7 @@ impl<'a> Diff<'a> {
         html::write(out, &runs.collect::<Vec<_>>(), &self.series)
     }
 
-    /// Writes GitHub's Markdown, with at most `top` rows under each heading.
+    /// Writes GitHub's Markdown, with at most `top` changes of each ledger.
     pub fn write_markdown(&self, top: Option<usize>, mut out: impl Write) -> io::Result<()> {
         for comparison in &self.series {
             markdown::write_diff(&mut out, comparison, top)?;

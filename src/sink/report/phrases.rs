@@ -9,7 +9,7 @@ use crate::{Cycles, Grouped};
 const LEAST_SHARE: f64 = 3.0;
 const MOST_SHARES: usize = 8;
 
-pub(super) const WHAT_A_CEILING_IS: &str = "In front is the most that it can gain, which is a bound and no forecast.";
+pub(super) const WHAT_A_CEILING_IS: &str = "Each begins with the most that it can gain: a bound, and no forecast.";
 
 pub(super) fn percent(part: u64, whole: u64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
@@ -46,6 +46,11 @@ pub(super) fn three_shares(kernel: &KernelFigures, exposed: Cycles, cycles: Cycl
     let span = kernel.main_pipe.as_ref().map(|pipe| pipe.span);
     [(exposed, span), (cycles, Some(kernel.traced_cycles)), (critical, kernel.critical_cycles)]
         .map(|(part, whole)| whole.map_or("-".into(), |whole| format!("{:.1} %", percent(part.0, whole.0))))
+}
+
+/// A path, or a source line, without its folder.
+pub(super) fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// `text`, or its start and an ellipsis.

@@ -78,8 +78,7 @@ impl Builder {
         }
 
         // The critical path does not tell start-up from the other time that is no instruction's.
-        let critical: Cycles = kernel.executed().map(|instruction| instruction.critical).sum();
-        let rest = kernel.critical_cycles.unwrap_or_default() - critical;
+        let rest = kernel.critical_without_address();
         let without_address = kernel.cycles_without_address();
         let (starting, unknown) = if without_address == Cycles(0) { (rest, Cycles(0)) } else { (Cycles(0), rest) };
         let start_up = [kernel.wave_time[WaveCause::StartUp], pipe.idle[WaveCause::StartUp], starting];

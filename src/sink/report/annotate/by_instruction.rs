@@ -5,13 +5,12 @@ use std::io::{self, Write};
 
 use super::super::assembly::Assembly;
 use super::super::terminal;
-use super::columns::{self, FAINT, HEADING, Paint, SOURCE, Time};
+use super::columns::{self, CAUSE_WIDTH, FAINT, HEADING, Paint, SOURCE, Time};
 use super::totals::own_time;
 use crate::SourceLine;
 use crate::analysis::{InstructionFigures, LoopFigures};
 
 const ADDRESS_WIDTH: usize = 8;
-const CAUSE_WIDTH: usize = 18;
 /// Remarks line up after instructions of up to this length.
 const TEXT_WIDTH: usize = 28;
 
@@ -46,7 +45,8 @@ pub(super) fn write(
     let mut printer = Printer { out, assembly, paint, peak, open: Vec::new(), depth, quoted: None };
     printer.headings()?;
     let mut loops = loops.into_iter().peekable();
-    for instruction in shown() {
+    // This only pads the end of the code.
+    for instruction in shown().filter(|instruction| instruction.mnemonic != "s_code_end") {
         printer.function(instruction)?;
         while let Some(figures) = loops.next_if(|figures| figures.first <= instruction.location) {
             printer.open_loop(figures)?;

@@ -5,12 +5,11 @@ use std::io::{self, Write};
 
 use super::super::assembly::Assembly;
 use super::super::terminal;
-use super::columns::{self, FAINT, HEADING, Paint, Time};
+use super::columns::{self, CAUSE_WIDTH, FAINT, HEADING, Paint, Time};
 use crate::analysis::{CyclesBy, InstructionFigures, KernelFigures, LoopFigures, WaveCause};
 use crate::{Cycles, SourceLine, printable};
 
 const NUMBER_WIDTH: usize = 8;
-const CAUSE_WIDTH: usize = 18;
 /// This many lines are shown on either side of one that has cycles.
 const CONTEXT: u32 = 2;
 
@@ -98,11 +97,12 @@ impl<W: Write> Printer<'_, W> {
         lines.extend(text.filter(|&(&number, _)| is_near(number)).map(|(&number, text)| (number, text.as_str())));
         let has_text = self.kernel.source_text.contains_key(path);
 
-        let mut previous = None;
+        let mut previous: Option<u32> = None;
         for (number, text) in lines {
-            if has_text && previous.replace(number).is_some_and(|previous| previous + 1 < number) {
+            if has_text && previous.is_some_and(|previous| previous + 1 < number) {
                 writeln!(self.out, "{:>NUMBER_WIDTH$}", "…")?;
             }
+            previous = Some(number);
             let row = match costs.get(&number) {
                 Some(instructions) => {
                     let cycles = self.paint.columns(time_of(instructions), self.occasions, self.peak);

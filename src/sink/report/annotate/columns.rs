@@ -10,6 +10,7 @@ use crate::Cycles;
 use crate::analysis::TimeSplit;
 
 const WIDTH: usize = 11;
+pub(super) const CAUSE_WIDTH: usize = 18;
 
 pub(super) const HEADING: Style = Style::new().bold();
 pub(super) const SOURCE: Style = AnsiColor::Cyan.on_default();

@@ -7,21 +7,23 @@ use crate::{Class, Grouped};
 
 const CLASSES_SHOWN: usize = 6;
 const MNEMONICS_SHOWN: usize = 4;
-/// Values from this size on are shown without a decimal.
-const WHOLE_NUMBERS_FROM: f64 = 100.0;
+/// A smaller share is rounded to 0.0 %.
+const UNSEEN: f64 = 0.0005;
 
 pub fn title(comparison: &Comparison) -> String {
     format!("{} → {}", comparison.before.name, comparison.after.name)
 }
 
-/// The kernel's name. Instances of a template are told apart by their full names.
-pub fn heading(kernel: &KernelComparison) -> String {
+/// The kernel's name. Instances of a template are told apart by their full names, and namesakes by their captures.
+pub fn heading(comparison: &Comparison, kernel: &KernelComparison) -> String {
     let (before, after) = (kernel.before, kernel.after);
-    match (&before.full_name, &after.full_name) {
+    let name = match (&before.full_name, &after.full_name) {
         _ if before.name != after.name => format!("{} → {}", before.name, after.name),
         (Some(old), Some(new)) if old != new => format!("{old} → {new}"),
         _ => before.name.clone(),
-    }
+    };
+    let has_namesake = comparison.after.kernels.iter().filter(|other| other.name == after.name).count() > 1;
+    if has_namesake { format!("{name} · {}", after.capture) } else { name }
 }
 
 pub fn unpaired(comparison: &Comparison) -> Vec<String> {
@@ -49,7 +51,7 @@ fn result(kernel: &KernelComparison) -> String {
         Some((subject, change.ratio()?, change.is_noise))
     });
     let Some((subject, ratio, is_noise)) = measured else { return String::new() };
-    if ratio == 0.0 {
+    if ratio.abs() < UNSEEN {
         return format!("{subject} takes the same time.");
     }
     let direction = if ratio < 0.0 { "less" } else { "more" };
@@ -71,7 +73,7 @@ fn fates(edit: &Edit) -> String {
         return format!("none in the {} that ran, apart from any registers.", counted(kept, "instruction"));
     }
     format!(
-        "Of {} that ran, {} kept their place, {} moved and {} went; {} came new. Registers do not count.",
+        "Of {} that ran: {} in place, {} moved, {} removed; {} added. Registers do not count.",
         counted(kept + moved + removed, "instruction"),
         Grouped(kept),
         Grouped(moved),
@@ -80,9 +82,12 @@ fn fates(edit: &Edit) -> String {
     )
 }
 
-/// `barriers 2 to 4, waits 22 to 7; ds_read_b64 16 to 0; 12 moved`.
+/// `barriers 2 → 4, waits 22 → 7; ds_read_b64 16 → 0; 12 instructions moved`.
 fn changed_counts(edit: &Edit, in_loops: bool) -> String {
-    let phrase = |name: &str, change: &CountChange| format!("{name} {} to {}", change.before, change.after);
+    if in_loops && edit.keeps_loops {
+        return "no change".into();
+    }
+    let phrase = |name: &str, change: &CountChange| format!("{name} {} → {}", change.before, change.after);
     let mut classes: Vec<_> = edit.classes.iter().filter(|change| change.in_loops == in_loops).collect();
     // One more of these matters more than a dozen of the others.
     classes.sort_by_key(|change| ![Class::Barrier, Class::Wait].iter().any(|class| class.name() == change.name));
@@ -103,20 +108,12 @@ fn plural(class: &str) -> &str {
     words.into_iter().find(|(named, _)| named.name() == class).map_or(class, |(_, word)| word)
 }
 
-pub fn number(value: Option<f64>) -> String {
-    match value {
-        None => "-".into(),
-        Some(value) if value < WHOLE_NUMBERS_FROM && value.fract() != 0.0 => format!("{value:.1}"),
-        Some(value) => Grouped(value.round() as u64).to_string(),
-    }
-}
-
 pub fn movement(change: &Change) -> String {
     let difference = change.difference();
     let is_summed = change.figure.section().is_ranked();
     match (change.before, change.after) {
         (None, _) | (_, None) if !is_summed => String::new(),
-        _ if difference == 0.0 => "same".into(),
+        _ if difference == 0.0 || change.ratio().is_some_and(|ratio| ratio.abs() < UNSEEN) => "same".into(),
         _ if change.figure.unit() == Unit::Percent => format!("{difference:+.1} points"),
         (None | Some(0.0), _) => "new".into(),
         (_, None) => "gone".into(),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::story::{movement, number};
+use super::story::movement;
 use crate::analysis::{Change, Figure, FindingId, FindingOutline, KernelComparison, Section, Unit};
 
 /// How many rows are shown of a section that can be long.
@@ -25,7 +25,8 @@ pub struct TableRow {
     pub is_worse: Option<bool>,
 }
 
-pub fn tables(kernel: &KernelComparison) -> Vec<Table> {
+/// `top` bounds the rows of the sections that can be long.
+pub fn tables(kernel: &KernelComparison, top: Option<usize>) -> Vec<Table> {
     // The ledgers say the same more exactly.
     let has_ledgers = kernel.changes.iter().any(|change| change.figure.section() == Section::WaveTime);
     let is_superseded = |section| has_ledgers && matches!(section, Section::Time | Section::MatrixIdle);
@@ -35,7 +36,7 @@ pub fn tables(kernel: &KernelComparison) -> Vec<Table> {
         match changes[0].figure.section() {
             Section::Findings => {}
             section if is_superseded(section) => {}
-            section if section.is_ranked() => tables.push((section, largest(changes))),
+            section if section.is_ranked() => tables.push((section, largest(changes, top.unwrap_or(LARGEST_CHANGES)))),
             section => tables.push((section, changes.iter().filter(|change| has_value(change)).map(row).collect())),
         }
     }
@@ -49,8 +50,8 @@ fn has_value(change: &Change) -> bool {
 }
 
 /// The others are summed up, so that the rows of a ledger add up.
-fn largest(changes: &[Change]) -> Vec<TableRow> {
-    let changed = changes.iter().take(LARGEST_CHANGES).take_while(|change| change.difference() != 0.0).count();
+fn largest(changes: &[Change], most: usize) -> Vec<TableRow> {
+    let changed = changes.iter().take(most).take_while(|change| change.difference() != 0.0).count();
     let (shown, others) = changes.split_at(changed);
     let mut rows: Vec<_> = shown.iter().map(row).collect();
     if let Some(first) = others.first().filter(|_| changed > 0 && others.iter().any(has_value)) {
@@ -66,8 +67,8 @@ fn row(change: &Change) -> TableRow {
     let is_time = change.figure.unit() == Unit::Cycles && !movement(change).is_empty();
     TableRow {
         name: change.figure.to_string(),
-        before: number(change.before),
-        after: number(change.after),
+        before: change.figure.format(change.before),
+        after: change.figure.format(change.after),
         change: movement(change),
         is_noise: change.is_noise,
         is_worse: (is_time && !change.is_noise && change.difference() != 0.0).then(|| change.difference() > 0.0),
@@ -77,20 +78,19 @@ fn row(change: &Change) -> TableRow {
 fn findings(kernel: &KernelComparison) -> Vec<TableRow> {
     let ceiling = |finding: Option<&FindingOutline>| match finding.map(|finding| finding.ceiling) {
         Some(Some(ceiling)) => format!("{:.1}", 100.0 * ceiling),
-        Some(None) => "found".into(),
+        Some(None) => "unbounded".into(),
         None => "-".into(),
     };
     let mut rows = Vec::new();
     for finding in &kernel.findings {
-        let figure = Figure::with_key(&format!("finding.{}", finding.id));
-        let change = figure.and_then(|figure| kernel.change(&figure));
+        let change = FindingId::with_key(finding.id).and_then(|id| kernel.change(&Figure::Ceiling(id)));
         rows.push(TableRow {
             name: FindingId::name_of(finding.id),
             before: ceiling(finding.before),
             after: ceiling(finding.after),
             change: match (finding.before, finding.after) {
                 (None, _) => "new".into(),
-                (_, None) => "gone".into(),
+                (_, None) => "not given".into(),
                 _ => change.map(movement).unwrap_or_default(),
             },
             is_noise: change.is_some_and(|change| change.is_noise),

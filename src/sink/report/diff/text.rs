@@ -13,7 +13,7 @@ pub fn write(out: &mut impl Write, series: &[Comparison]) -> io::Result<()> {
             writeln!(out, "== {}\n", title(comparison))?;
         }
         for kernel in &comparison.kernels {
-            write_kernel(out, kernel)?;
+            write_kernel(out, comparison, kernel)?;
         }
         for line in unpaired(comparison) {
             writeln!(out, "{line}")?;
@@ -22,11 +22,11 @@ pub fn write(out: &mut impl Write, series: &[Comparison]) -> io::Result<()> {
     Ok(())
 }
 
-fn write_kernel(out: &mut impl Write, kernel: &KernelComparison) -> io::Result<()> {
-    writeln!(out, "{}", heading(kernel))?;
+fn write_kernel(out: &mut impl Write, comparison: &Comparison, kernel: &KernelComparison) -> io::Result<()> {
+    writeln!(out, "{}", heading(comparison, kernel))?;
     terminal::rows(out, &story(kernel))?;
     writeln!(out, "\n{:50} {:>10} {:>10} {:>12}", "", "before", "after", "change")?;
-    for table in tables(kernel) {
+    for table in tables(kernel, None) {
         writeln!(out, "  {}", table.title)?;
         for TableRow { name, before, after, change, is_noise, .. } in table.rows {
             let noise = if is_noise { "noise" } else { "" };

@@ -12,14 +12,14 @@ pub(super) fn diffs(comparison: &Comparison, shown: &Shown) -> Vec<Value> {
     let position = |kernel| shown.iter().find(|(each, _)| std::ptr::eq(*each, kernel)).map(|&(_, position)| position);
     let diff = |kernel: &KernelComparison| {
         json!({
-            "name": heading(kernel),
+            "name": heading(comparison, kernel),
             "origin": title(comparison),
             "sides": [
                 { "name": comparison.before.name, "kernel": position(kernel.before), "findings": kernel.before.findings },
                 { "name": comparison.after.name, "kernel": position(kernel.after), "findings": kernel.after.findings },
             ],
             "story": story(kernel),
-            "tables": tables(kernel),
+            "tables": tables(kernel, None),
             "rows": Value::from_iter(kernel.edit.iter().flat_map(|edit| &edit.rows).map(|each| row(kernel, each))),
         })
     };

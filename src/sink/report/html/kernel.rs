@@ -12,8 +12,7 @@ use crate::{Grouped, printable};
 pub(super) fn kernel(version: Option<&str>, capture: &CaptureFigures, kernel: &KernelFigures) -> Value {
     let positions = Positions::of(kernel);
     let mut facts = rows::launch(kernel);
-    // The counters have a table of their own.
-    facts.extend(rows::limits(kernel).into_iter().filter(|row| row.label != "Counters"));
+    facts.extend(rows::limits(kernel));
     let causes = WaveCause::KEYS.iter().map(|cause| (cause.key(), cause.to_string()));
     json!({
         "name": kernel.name(),

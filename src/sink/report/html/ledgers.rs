@@ -35,7 +35,7 @@ pub(super) fn ledgers(kernel: &KernelFigures) -> Vec<Ledger> {
     let all = [
         kernel.main_pipe.as_ref().map(main_pipe),
         kernel.main_pipe.as_ref().map(|_| wave_time(kernel)),
-        kernel.critical_cycles.map(|path| critical_path(kernel, path)),
+        kernel.critical_cycles.map(|_| critical_path(kernel)),
         kernel.cu_time.as_ref().map(cu_time),
     ];
     all.into_iter().flatten().collect()
@@ -61,7 +61,7 @@ fn wave_time(kernel: &KernelFigures) -> Ledger {
     Ledger { title: "Wave time", about, parts: by_cause(&kernel.wave_time) }
 }
 
-fn critical_path(kernel: &KernelFigures, path: Cycles) -> Ledger {
+fn critical_path(kernel: &KernelFigures) -> Ledger {
     let of_class = |class| kernel.executed().filter(|each| each.class == class).map(|each| each.critical).sum();
     let key = |class| match class {
         Class::Wait => "wait".into(),
@@ -70,9 +70,8 @@ fn critical_path(kernel: &KernelFigures, path: Cycles) -> Ledger {
     };
     let mut parts: Vec<_> =
         Class::ALL.into_iter().map(|class| part(class.name(), key(class), of_class(class))).collect();
-    let rest = path - parts.iter().map(|part| part.cycles).sum();
     let name = if kernel.cycles_without_address() == Cycles(0) { "starting up" } else { "no known instruction" };
-    parts.push(part(name, WaveCause::StartUp.key(), rest));
+    parts.push(part(name, WaveCause::StartUp.key(), kernel.critical_without_address()));
     parts.sort_by_key(|part| Reverse(part.cycles));
     Ledger { title: "Critical path", about: "The instructions of the wave that its workgroup waits for.".into(), parts }
 }

@@ -44,8 +44,10 @@ pub(super) fn write(mut out: impl Write, runs: &[Run], series: &[Comparison]) ->
     let mut shown = diff::Shown::new();
     for run in runs {
         let version_name = run.version.map(|version| version.name.as_str());
-        shown
-            .extend(run.version.into_iter().flat_map(|version| &version.kernels).take(count(run)).zip(kernels.len()..));
+        if let Some(version) = run.version {
+            let positions = kernels.len()..kernels.len() + count(run);
+            shown.extend(version.kernels.iter().zip(positions));
+        }
         for capture in run.captures {
             kernels.extend(capture.kernels.iter().map(|each| kernel::kernel(version_name, capture, each)));
             notes.extend(capture.kernels.is_empty().then(|| rows::without_waves(capture)));

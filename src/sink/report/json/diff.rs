@@ -35,6 +35,8 @@ fn kernel(kernel: &KernelComparison, is_cut: bool) -> Value {
         "after": kernel.after.name,
         "full_name_before": kernel.before.full_name,
         "full_name_after": kernel.after.full_name,
+        "capture_before": kernel.before.capture,
+        "capture_after": kernel.after.capture,
         "warnings": kernel.doubts,
         "spread": kernel.spread,
         "edit": kernel.edit.as_ref().map(edit),
@@ -47,7 +49,7 @@ fn kernel(kernel: &KernelComparison, is_cut: bool) -> Value {
 fn weight(change: &Change) -> f64 {
     match &change.figure {
         Figure::CyclesPerDispatch => f64::INFINITY,
-        Figure::CuTime("ramp" | "tail") => change.difference().abs(),
+        Figure::Ramp | Figure::Tail => change.difference().abs(),
         figure if figure.section() == Section::MainPipe => change.difference().abs(),
         _ => 0.0,
     }

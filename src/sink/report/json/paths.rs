@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use super::super::phrases::file_name;
+
 const KEYS_OF_LINES: [&str; 3] = ["source", "kernel_source", "sources"];
 
 /// Cuts the folder off each source line of a kernel, and lists the paths under `paths` by their files' names.
@@ -27,7 +29,7 @@ fn visit(value: &mut Value, is_line: bool, paths: &mut Map<String, Value>) {
 /// A second file of the same name keeps its folder.
 fn shorten_line(line: &mut String, paths: &mut Map<String, Value>) {
     let Some((path, number)) = line.rsplit_once(':') else { return };
-    let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    let name = file_name(path);
     if *paths.entry(name).or_insert_with(|| path.into()) == path {
         *line = format!("{name}:{number}");
     }

@@ -6,8 +6,10 @@ use serde_json::{Map, Value};
 
 /// These have one number for each dimension.
 const NO_LISTS: [&str; 2] = ["workgroup_size", "grid_size"];
+/// A diff pairs these by their order, so what is kept of them stays in it.
+const IN_ORDER: [&str; 3] = ["captures", "kernels", "loops"];
 
-/// Keeps `most` items of each list. An object counts what it has lost in `left_out`.
+/// Keeps the `most` weightiest items of each list. An object counts what it has lost in `left_out`.
 pub fn cut(value: &mut Value, most: usize) {
     let Value::Object(fields) = value else { return };
     let mut left_out = Map::new();
@@ -17,9 +19,14 @@ pub fn cut(value: &mut Value, most: usize) {
             continue;
         };
         let all = items.len();
+        let mut numbered: Vec<_> = items.drain(..).enumerate().collect();
         // The sort is stable, so a list without weights keeps its order.
-        items.sort_by_cached_key(|item| Reverse(weight(key, item)));
-        items.truncate(most.min(worth_keeping(key)));
+        numbered.sort_by_cached_key(|(_, item)| Reverse(weight(key, item)));
+        numbered.truncate(most.min(worth_keeping(key)));
+        if IN_ORDER.contains(&key.as_str()) {
+            numbered.sort_by_key(|&(position, _)| position);
+        }
+        items.extend(numbered.into_iter().map(|(_, item)| item));
         if items.len() < all {
             left_out.insert(key.clone(), (all - items.len()).into());
         }
@@ -36,6 +43,10 @@ fn weight(list: &str, item: &Value) -> u64 {
     let length = |key: &str| item[key].as_array().map_or(0, Vec::len) as u64;
     match list {
         "captures" => item["kernels"].as_array().into_iter().flatten().map(|kernel| weight("kernels", kernel)).sum(),
+        "kernels" if let Some(first) = item["changes"].get(0) => {
+            let [before, after] = ["before", "after"].map(|side| first[side].as_f64().unwrap_or(0.0));
+            (after - before).abs() as u64
+        }
         "kernels" => number("dispatch_cycles").saturating_mul(length("dispatches")),
         "code" | "lines" | "kernel_lines" => number("exposed"),
         "loops" | "markers" => number("cycles"),

@@ -26,7 +26,10 @@ pub(super) fn write_report(out: &mut impl Write, capture: &CaptureFigures, top: 
         writeln!(out, "### Where the time goes\n")?;
         write_rows(
             out,
-            &[rows::launch, rows::ledgers, rows::limits].into_iter().flat_map(|of| of(kernel)).collect::<Vec<_>>(),
+            &[rows::launch, rows::ledgers, rows::limits, rows::counters]
+                .into_iter()
+                .flat_map(|of| of(kernel))
+                .collect::<Vec<_>>(),
         )?;
         if kernel.has_code() {
             write_code(out, kernel, top.unwrap_or(USUAL_ROWS))?;
@@ -37,8 +40,7 @@ pub(super) fn write_report(out: &mut impl Write, capture: &CaptureFigures, top: 
 
 fn write_rows(out: &mut impl Write, rows: &[Row]) -> io::Result<()> {
     for Row { label, text } in rows {
-        let text = prose(text);
-        if label.is_empty() { writeln!(out, "  - A pass: {text}")? } else { writeln!(out, "- **{label}:** {text}")? }
+        writeln!(out, "- **{label}:** {}", prose(text))?;
     }
     writeln!(out)
 }
@@ -87,12 +89,12 @@ fn write_code(out: &mut impl Write, kernel: &KernelFigures, most: usize) -> io::
 pub(super) fn write_diff(out: &mut impl Write, comparison: &Comparison, top: Option<usize>) -> io::Result<()> {
     writeln!(out, "## {}\n", prose(&diff::title(comparison)))?;
     for kernel in &comparison.kernels {
-        writeln!(out, "### {}\n", prose(&diff::heading(kernel)))?;
+        writeln!(out, "### {}\n", prose(&diff::heading(comparison, kernel)))?;
         write_rows(out, &diff::story(kernel))?;
         writeln!(out, "| | before | after | change |\n|---|--:|--:|--:|")?;
-        for Table { title, rows } in diff::tables(kernel) {
+        for Table { title, rows } in diff::tables(kernel, top) {
             writeln!(out, "| **{title}** | | | |")?;
-            for row in rows.into_iter().take(top.unwrap_or(usize::MAX)) {
+            for row in rows {
                 let change = if row.is_noise { format!("{} (noise)", row.change) } else { row.change };
                 writeln!(out, "{}", table_row(&[prose(&row.name), row.before, row.after, change]))?;
             }

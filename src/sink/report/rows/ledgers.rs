@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::super::phrases::{largest_shares, percent, shares, trips};
 use super::row::{Row, rows};
-use crate::analysis::{Counters, KernelFigures, LoopFigures, MainPipe, Pipe, Throughput};
+use crate::analysis::{KernelFigures, LoopFigures, MainPipe, Pipe, Throughput};
 use crate::{Class, Cycles, Grouped};
 
 const LOOPS_SHOWN: usize = 2;
@@ -25,7 +25,6 @@ pub fn limits(kernel: &KernelFigures) -> Vec<Row> {
     let mut all = if kernel.has_code() { loops(kernel) } else { Vec::new() };
     all.extend(rows([
         ("Throughput", kernel.throughput.as_ref().map(throughput).unwrap_or_default()),
-        ("Counters", counters(&kernel.counters)),
         ("Markers", markers(kernel)),
     ]));
     all
@@ -51,7 +50,7 @@ fn loops(kernel: &KernelFigures) -> Vec<Row> {
             let waves = figures.waves_per_simd();
             all.extend(rows([
                 (label, format!("{}: {share:.0} % of wave time; {}", place(kernel, figures), passes(figures))),
-                ("", format!("{}; floors for {waves:.1} waves: {}", mix(figures), floors(figures))),
+                ("A pass", format!("{}; floors for {waves:.1} waves: {}", mix(figures), floors(figures))),
             ]));
         }
     }
@@ -104,7 +103,8 @@ fn throughput(rates: &Throughput) -> String {
     }
 }
 
-fn counters(counters: &Counters) -> String {
+pub fn counters(kernel: &KernelFigures) -> Vec<Row> {
+    let counters = &kernel.counters;
     let mut parts = Vec::new();
     for counter in &counters.streamed {
         let name = counter.name.trim_start_matches("SQ_").trim_start_matches("ACTIVE_INST_");
@@ -121,7 +121,7 @@ fn counters(counters: &Counters) -> String {
     for counter in counters.derived.iter().filter(|counter| counter.unit == "%") {
         parts.push(format!("{} {:.0} %", counter.name, counter.mean));
     }
-    parts.join(", ")
+    rows([("Counters", parts.join(", "))])
 }
 
 /// Markers come from all waves, so their shares are of the time of all.

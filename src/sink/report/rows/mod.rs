@@ -7,5 +7,5 @@ mod row;
 
 pub(super) use capture::{capture, heading, without_waves};
 pub(super) use launch::launch;
-pub(super) use ledgers::{ledgers, limits};
+pub(super) use ledgers::{counters, ledgers, limits};
 pub(super) use row::{Row, rows};

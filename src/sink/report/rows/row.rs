@@ -1,6 +1,5 @@
 //! A labelled fact.
 
-/// A row without a label goes on from the one before it.
 #[derive(serde::Serialize)]
 pub struct Row {
     pub label: &'static str,

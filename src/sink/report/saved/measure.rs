@@ -1,8 +1,12 @@
 //! Reads the comparable figures off a saved kernel.
 
-use super::schema::{Capture, CyclesByKey, Instruction, Kernel};
-use crate::analysis::{Figure, IdleCause, KernelVersion, Key, LineCost, Phase, Pipe, Section, Statement, WaveCause};
-use crate::{Class, State};
+use super::super::phrases::file_name;
+use super::schema::{Capture, CyclesByKey, Instruction, Kernel, Loop};
+use crate::analysis::{
+    Figure, FindingId, IdleCause, KernelFigures, KernelVersion, Key, LineCost, Phase, Pipe, Section, Statement,
+    WaveCause,
+};
+use crate::{Class, FilterInForce, State};
 
 /// Fewer workgroups than this have no quartiles to speak of.
 const LEAST_WORKGROUPS: u64 = 4;
@@ -12,10 +16,13 @@ pub(super) fn measure(capture: &Capture, kernel: &Kernel) -> KernelVersion {
     version.name = kernel.name.clone();
     version.full_name = kernel.full_name.clone();
     version.target = capture.target.clone();
-    version.filters = capture.filters.clone();
+    version.capture = capture.name.clone();
+    // A filter on names leaves those kernels whole that it keeps.
+    let on_names = FilterInForce::Kernel(String::new()).to_string();
+    version.filters = capture.filters.iter().filter(|filter| !filter.starts_with(&on_names)).cloned().collect();
     version.is_sound = capture.sound;
     version.has_ledgers = kernel.wave_time.is_some();
-    version.has_code = kernel.instructions_with_address as f64 >= 0.9 * kernel.instructions.max(1) as f64;
+    version.has_code = KernelFigures::is_enough_code(kernel.instructions_with_address, kernel.instructions);
     version.main_pipe = kernel.main_pipe.as_ref().map(|pipe| pipe.pipe.clone());
     let lives = kernel.workgroup_cycles.as_ref().filter(|lives| lives.count >= LEAST_WORKGROUPS);
     version.spread = lives.map(|lives| share(lives.p75.saturating_sub(lives.p25), lives.median) / 2.0);
@@ -28,7 +35,7 @@ pub(super) fn measure(capture: &Capture, kernel: &Kernel) -> KernelVersion {
         add_wave_time(&mut version, kernel);
         add_pipes(&mut version, kernel);
     }
-    if version.has_code && !kernel.left_out.contains_key("code") && !kernel.left_out.contains_key("loops") {
+    if version.has_code && !kernel.left_out.contains_key("code") {
         add_code(&mut version, kernel);
     }
     version
@@ -40,11 +47,14 @@ fn share(part: u64, whole: u64) -> f64 {
 
 fn add_totals(version: &mut KernelVersion, kernel: &Kernel) {
     let per_wave = |total| (kernel.traced_waves > 0).then(|| share(total, kernel.traced_waves));
+    let dispatches =
+        (kernel.dispatches.len() as u64).saturating_add(kernel.left_out.get("dispatches").copied().unwrap_or(0));
     let launch = kernel.launch.as_ref();
     let spills =
         kernel.compiled.as_ref().map(|compiled| f64::from(compiled.vgpr_spills) + f64::from(compiled.sgpr_spills));
     let values = [
         (Figure::CyclesPerDispatch, (kernel.dispatch_cycles > 0).then_some(kernel.dispatch_cycles as f64)),
+        (Figure::WavesPerDispatch, (dispatches > 0).then(|| share(kernel.waves, dispatches))),
         (Figure::CyclesPerWave, per_wave(kernel.traced_cycles)),
         (Figure::InstructionsPerWave, per_wave(kernel.instructions)),
         (Figure::WavesPerSimd, Some(kernel.occupancy.mean_waves_per_simd)),
@@ -66,22 +76,29 @@ fn add_loops(version: &mut KernelVersion, kernel: &Kernel) {
 
 fn add_findings(version: &mut KernelVersion, kernel: &Kernel) {
     let Some(findings) = &kernel.findings else { return };
-    for finding in findings {
-        let figure = Figure::with_key(&format!("finding.{}", finding.id));
-        version.figures.extend(figure.zip(finding.ceiling.map(|ceiling| 100.0 * ceiling)));
+    let is_cut = kernel.left_out.contains_key("findings") || kernel.left_out.contains_key("withheld");
+    for &id in FindingId::ALL {
+        match findings.iter().find(|finding| finding.id == id.key()) {
+            Some(finding) => version.figures.push((Figure::Ceiling(id), 100.0 * finding.ceiling.unwrap_or(1.0))),
+            None if is_cut || kernel.withheld.iter().any(|key| key == id.key()) => version.withheld.push(id),
+            None => {}
+        }
     }
     version.findings = findings.clone();
-    if kernel.traced_waves > 0 && !kernel.left_out.contains_key("findings") {
-        version.complete_sections.push(Section::Findings);
-    }
+    version.complete_sections.push(Section::Findings);
 }
 
 /// Both ledgers are scaled to the dispatch's length. So their changes add up to its own, however the work is shared out.
 fn add_dispatch_time(version: &mut KernelVersion, kernel: &Kernel) {
     let Some(time) = &kernel.cu_time else { return };
     let of_dispatch = |cycles| share(cycles, time.total) * kernel.dispatch_cycles as f64;
-    let parts = [("ramp", time.ramp), ("occupied", time.occupied), ("between", time.between), ("tail", time.tail)];
-    version.figures.extend(parts.map(|(part, cycles)| (Figure::CuTime(part), of_dispatch(cycles))));
+    let parts = [
+        (Figure::Ramp, time.ramp),
+        (Figure::Occupied, time.occupied),
+        (Figure::Between, time.between),
+        (Figure::Tail, time.tail),
+    ];
+    version.figures.extend(parts.map(|(figure, cycles)| (figure, of_dispatch(cycles))));
     version.complete_sections.push(Section::CuTime);
 
     let Some(pipe) = &kernel.main_pipe else { return };
@@ -134,7 +151,7 @@ fn add_code(version: &mut KernelVersion, kernel: &Kernel) {
 
     for line in &kernel.lines {
         let mut cost = LineCost::default();
-        cost.name = without_folder(&line.source);
+        cost.name = file_name(&line.source).into();
         cost.text = line.text.clone();
         cost.cycles = share(line.cycles, kernel.traced_waves);
         version.lines.push(cost);
@@ -148,17 +165,14 @@ fn statement(instruction: &Instruction, kernel: &Kernel) -> Statement {
     let class = Class::ALL.into_iter().find(|class| class.name() == instruction.class).unwrap_or(Class::Other);
     let mut statement = Statement::new(instruction.address, class, &instruction.text);
     statement.mnemonic = instruction.mnemonic.clone();
-    statement.line = instruction.source.as_deref().map(without_folder);
-    statement.is_in_loop = kernel.loops.iter().any(|each| {
-        let first = each.first.unwrap_or(each.address.min(each.back_edge));
-        let last = each.last.unwrap_or(each.address.max(each.back_edge));
-        (first..=last).contains(&instruction.address)
-    });
+    statement.line = instruction.source.as_deref().map(|line| file_name(line).into());
+    // The first release did not save an instruction's loop.
+    let spans = |each: &Loop| {
+        (each.address.min(each.back_edge)..=each.address.max(each.back_edge)).contains(&instruction.address)
+    };
+    statement.is_in_loop =
+        instruction.r#loop.is_some() || (kernel.wave_time.is_none() && kernel.loops.iter().any(spans));
     let cycles = instruction.cycles.unwrap_or(instruction.latency.saturating_add(instruction.idle));
     statement.cycles = share(cycles, kernel.traced_waves);
     statement
-}
-
-fn without_folder(line: &str) -> String {
-    line.rsplit(['/', '\\']).next().unwrap_or_default().into()
 }

@@ -15,6 +15,7 @@ pub(super) struct Report {
 
 #[derive(Deserialize)]
 pub(super) struct Capture {
+    pub name: String,
     pub target: String,
     #[serde(default)]
     pub filters: Vec<String>,
@@ -26,7 +27,9 @@ pub(super) struct Capture {
 pub(super) struct Kernel {
     pub name: String,
     pub full_name: Option<String>,
+    pub dispatches: Vec<u64>,
     pub dispatch_cycles: u64,
+    pub waves: u64,
     pub traced_waves: u64,
     pub traced_cycles: u64,
     pub instructions: u64,
@@ -36,6 +39,8 @@ pub(super) struct Kernel {
     pub compiled: Option<Compiled>,
     pub occupancy: Occupancy,
     pub findings: Option<Vec<FindingOutline>>,
+    #[serde(default)]
+    pub withheld: Vec<String>,
     pub wave_time: Option<CyclesByKey>,
     pub main_pipe: Option<MainPipe>,
     pub critical_cycles: Option<u64>,
@@ -101,8 +106,6 @@ pub(super) struct Loop {
     pub number: Option<usize>,
     pub address: u64,
     pub back_edge: u64,
-    pub first: Option<u64>,
-    pub last: Option<u64>,
     pub trips: Percentiles,
     pub cycles_per_iteration: Percentiles,
 }
@@ -127,6 +130,8 @@ pub(super) struct Instruction {
     pub mnemonic: String,
     pub class: String,
     pub source: Option<String>,
+    /// The number of the innermost loop around it.
+    pub r#loop: Option<usize>,
     pub latency: u64,
     pub idle: u64,
     pub cycles: Option<u64>,

@@ -16,7 +16,7 @@ pub(super) fn write(out: &mut impl Write, capture: &CaptureFigures) -> io::Resul
         writeln!(out, "{}", rows::heading(capture, kernel))?;
         terminal::rows(out, &rows::capture(capture, kernel))?;
         findings::write(out, kernel)?;
-        for section in [rows::launch, rows::ledgers, rows::limits] {
+        for section in [rows::launch, rows::ledgers, rows::limits, rows::counters] {
             terminal::rows(out, &section(kernel))?;
         }
         code::write(out, kernel)?;

@@ -45,7 +45,7 @@ export class CodeView {
     ];
     this.element = section("code", "Code", about, [
       this.#toolbar(),
-      html("div", { class: "panes" }, panes),
+      html("div", { class: code.files.some((file) => file.has_text) ? "panes" : "panes without-text" }, panes),
       this.#details,
     ]);
     this.#showMeasure();
@@ -153,7 +153,7 @@ export class CodeView {
     return html("div", { class: "toolbar" }, [
       html("div", { role: "radiogroup", "aria-label": "Cycles to show" }, choices),
       button("Next costliest", () => this.selectCostliest(true)),
-      span("about", "Cycles are for one wave: in a loop for one pass, and elsewhere for its life."),
+      span("about", "Cycles are all those of one wave: in a loop for one pass, and elsewhere for its life."),
     ]);
   }
 
@@ -166,9 +166,7 @@ export class CodeView {
       this.instructionsOf.map((positions) => this.#sum(positions)),
       whole,
     );
-    this.code.instructions.forEach(({ run }, position) => {
-      this.assembly.rows[position].children[1].textContent = run ? grouped(costs[position] / run.per) : "";
-    });
+    this.element.querySelectorAll(".columns .share").forEach((heading) => (heading.textContent = this.#measure));
   }
 }
 
@@ -242,6 +240,12 @@ function assemblyList(code) {
 /** @param {Instruction} instruction */
 function instructionRow({ address, text, depth, run }) {
   const cause = html("span", { class: "main-cause", "data-key": run?.cause ?? "" }, [run?.cause]);
-  const cells = [span("share", ""), span("cycles", ""), span("address", address), span("instruction", text), cause];
+  const cells = [
+    span("share", ""),
+    span("cycles", run ? grouped(run.total / run.per) : ""),
+    span("address", address),
+    span("instruction", text),
+    cause,
+  ];
   return html("div", { class: run ? "row" : "row unseen", "data-depth": Math.min(depth, 3) }, cells);
 }

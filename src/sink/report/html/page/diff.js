@@ -95,9 +95,10 @@ function editView(diff) {
   const list = new List("edit", "Instructions before and after", rows, new Map());
   list.onChoice((position) => list.moveTo(position));
 
-  const firstOfChanges = [...diff.rows.keys()].filter(
-    (at) => diff.rows[at][0] !== "kept" && (diff.rows[at - 1]?.[0] ?? "kept") === "kept",
-  );
+  // A compiler moves many instructions with any edit, so those count only if nothing else has changed.
+  const isEdited = diff.rows.some(([fate]) => fate === "added" || fate === "removed");
+  const isChange = diff.rows.map(([fate]) => fate !== "kept" && (fate !== "moved" || !isEdited));
+  const firstOfChanges = [...diff.rows.keys()].filter((at) => isChange[at] && !isChange[at - 1]);
   const next = () => list.moveTo(firstOfChanges.find((at) => at > list.current) ?? firstOfChanges[0]);
   const headings = SIDES.map((side) =>
     html("div", { class: "row columns" }, [
@@ -108,7 +109,7 @@ function editView(diff) {
     ]),
   );
   const about =
-    "The instructions that ran, with their cycles for one wave: − went, + came new, ↕ moved. A bar marks loops.";
+    "The instructions that ran, with their cycles for one wave: − removed, + added, ↕ moved. A bar marks loops.";
   const element = section("code", "The edit", about, [
     firstOfChanges.length > 0 && html("div", { class: "toolbar" }, [button("Next change", next)]),
     html("div", { class: "panes" }, [

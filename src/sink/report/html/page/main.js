@@ -8,18 +8,21 @@ import { showKernel } from "./kernel.js";
 /** @type {Page} */
 const page = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const main = html("main");
-const heading = html("h1");
+const heading = html("h1", { tabindex: -1 });
 const origin = html("p", { class: "about" });
 const links = html("nav", { "aria-label": "Sections" });
 
 /** @param {number} kernel */
-const openKernel = (kernel) => show(page.diffs.length + kernel);
+function openKernel(kernel) {
+  location.hash = String(page.diffs.length + kernel);
+  heading.focus();
+}
 
 const views = [
   ...page.diffs.map((diff) => ({
     name: diff.name,
     origin: diff.origin,
-    choice: `${diff.origin}: ${diff.name}`,
+    choice: `Changes: ${diff.origin}: ${diff.name}`,
     draw: () => showDiff(main, diff, page.kernels, openKernel),
   })),
   ...page.kernels.map((kernel) => ({
@@ -50,13 +53,16 @@ function show(position) {
   window.scrollTo(0, 0);
 }
 
-/** A comparison comes first, and else the kernel that takes longest. */
-function firstView() {
+/** The address names the view, so that Back works. At first it is a comparison, or else the kernel that takes longest. */
+function chosenView() {
+  const named = Number.parseInt(location.hash.slice(1));
+  if (named in views) return named;
   const cycles = page.kernels.map((kernel) => kernel.cycles);
   return page.diffs.length > 0 ? 0 : cycles.indexOf(largest(cycles));
 }
 
-chooser.addEventListener("change", () => show(chooser.selectedIndex));
+chooser.addEventListener("change", () => (location.hash = String(chooser.selectedIndex)));
+window.addEventListener("hashchange", () => show(chosenView()));
 document.body.append(
   html("header", {}, [html("div", { class: "name" }, [heading, origin]), views.length > 1 && chooser, links]),
   main,
@@ -67,7 +73,7 @@ document.body.append(
   ),
 );
 if (views.length > 0) {
-  show(firstView());
+  show(chosenView());
 } else {
   heading.textContent = "There is no kernel to show";
 }

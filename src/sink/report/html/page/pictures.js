@@ -37,7 +37,7 @@ export function closeUpFigure(kernel, closeUp, cycles, goTo) {
     const bars = closeUp.lanes[Math.floor(y / LANE_HEIGHT)]?.bars;
     return bars?.find(([start, end]) => start <= origin + time && origin + time < end);
   };
-  const hint = `Point at a bar for its instruction${goTo ? ", and click to go there" : ""}.`;
+  const hint = `Point at a bar to read it${goTo ? ", and click to go to its instruction" : ""}.`;
   const pointed = html("p", { class: "pointed" }, [hint]);
   plot.element.addEventListener("pointermove", (event) => {
     const bar = barAt(event);
