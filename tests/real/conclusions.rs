@@ -68,6 +68,14 @@ fn the_first_triton_gemm_has_its_known_answers() {
 
 #[test]
 #[ignore = "needs the complete corpus"]
+fn overlap_is_advised_only_while_the_waves_move_together() {
+    let advises_overlap = |capture| kernel(capture)["findings"].to_string().contains("one part behind");
+    assert!(advises_overlap("gfx950-triton-gemm-a"));
+    assert!(!advises_overlap("gfx950-triton-gemm-b"));
+}
+
+#[test]
+#[ignore = "needs the complete corpus"]
 fn its_tail_its_mix_and_its_limit_are_on_the_first_screen() {
     let text = Folder::new().run(&format!("report {}", complete("gfx950-triton-gemm-a"))).ok().out;
     let screen = text.lines().take(24).flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");

@@ -215,6 +215,8 @@ pub struct BarrierFigures {
     pub spread: Cycles,
     /// How often each wave came last, by its number within the workgroup.
     pub last_wave: BTreeMap<usize, u64>,
+    /// How often the last wave was at another barrier instruction, as it is when some waves run a part behind.
+    pub staggered: u64,
 }
 
 impl BarrierFigures {
@@ -238,6 +240,7 @@ impl BarrierFigures {
 impl Merge for BarrierFigures {
     fn absorb(&mut self, other: Self) {
         self.spread += other.spread;
+        self.staggered += other.staggered;
         self.last_wave.absorb(other.last_wave);
     }
 }

@@ -1,8 +1,8 @@
 //! Finds the part of a loop in which the matrix unit gets no work at all.
 
 use super::phrases::{percent, share};
-use super::thresholds::LEAST_PHASE;
-use crate::analysis::figures::{InstructionFigures, KernelFigures, MainPipe};
+use super::thresholds::{LEAST_PHASE, MOST_STAGGERED};
+use crate::analysis::figures::{CodeLocation, InstructionFigures, KernelFigures, MainPipe};
 use crate::analysis::keys::Pipe;
 use crate::model::{Class, Cycles};
 
@@ -11,6 +11,9 @@ use crate::model::{Class, Cycles};
 /// That time is spread over several findings, but one edit can hide all of it.
 pub(super) fn around(costly: &InstructionFigures, kernel: &KernelFigures, pipe: &MainPipe) -> Option<String> {
     let head = costly.innermost_loop.filter(|_| pipe.pipe == Pipe::Matrix && pipe.is_complete)?;
+    if !waves_move_together(head, kernel) {
+        return None;
+    }
     let mut body: Vec<_> = kernel.executed().filter(|instruction| instruction.innermost_loop == Some(head)).collect();
     // The phase may reach around the loop's end.
     let first_matrix = body.iter().position(|instruction| instruction.class == Class::Matrix)?;
@@ -27,4 +30,19 @@ pub(super) fn around(costly: &InstructionFigures, kernel: &KernelFigures, pipe: 
             percent(exposed)
         )
     })
+}
+
+/// Whether a SIMD's waves are all in the same part of the loop at `head`. If they are not, the parts overlap already.
+fn waves_move_together(head: CodeLocation, kernel: &KernelFigures) -> bool {
+    if kernel.loops.get(&head).is_some_and(|figures| figures.waves_per_simd().round() <= 1.0) {
+        return true;
+    }
+    // Barriers keep only the waves of one workgroup in step.
+    let has_one_workgroup = kernel
+        .cu_time
+        .as_ref()
+        .is_some_and(|time| time.traced.is_some_and(|rounds| rounds.slots <= u64::from(time.cus)));
+    let meetings: u64 = kernel.barriers.values().map(|barrier| barrier.count()).sum();
+    let staggered: u64 = kernel.barriers.values().map(|barrier| barrier.staggered).sum();
+    has_one_workgroup && meetings > 0 && staggered as f64 <= MOST_STAGGERED * meetings as f64
 }

@@ -20,3 +20,5 @@ pub(super) const LEAST_TRIPS: u64 = 4;
 pub(super) const TYPICAL_LIFE: f64 = 0.5;
 /// A part of a loop without matrix work is named if the unit idles there for this share of the time.
 pub(super) const LEAST_PHASE: f64 = 1.0 / 3.0;
+/// Waves count as in step while no more than this share of their meetings is at different barriers.
+pub(super) const MOST_STAGGERED: f64 = 0.1;

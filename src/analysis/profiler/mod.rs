@@ -282,6 +282,7 @@ impl Observer for Profiler {
         let barriers = &mut self.figures(tally).barriers;
         let totals = barriers.entry(location).or_insert_with(|| BarrierFigures { location, ..Default::default() });
         totals.spread += barrier.spread();
+        totals.staggered += u64::from(CodeLocation::of(barrier.site) != location);
         *totals.last_wave.entry(barrier.last_wave).or_default() += 1;
     }
 
