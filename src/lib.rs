@@ -80,12 +80,14 @@ pub use model::{
     DecodedProblem, Dispatch, DispatchInfo, Event, EventKind, FilterInForce, FolderProblem, Generation, Gpu, Grouped,
     HardwareEvent, HostClock, HostTime, InputProblem, InputWarning, Instruction, Kernel, KernelResources,
     KnownResources, LeadIn, MarkerPhase, MarkerScope, MetadataProblem, Moment, Nanos, Occupant, OtherSimdOp, Place,
-    QueueEvent, RateSource, RawBufferProblem, RegisterSpace, RegisterWrite, Resources, RgpProblem, RgpWarning,
-    ShaderData, SourceFile, SourceLine, SourceProblem, Sources, State, StateSpan, StreamClock, StreamInfo,
-    StreamProblem, Summary, Ticks, TracedPlace, Warning, Wave, WaveId, printable,
+    QueueEvent, RateSource, RawBufferProblem, RecordDoubt, RegisterSpace, RegisterWrite, Resources, RgpProblem,
+    RgpWarning, ShaderData, SourceFile, SourceLine, SourceProblem, Sources, State, StateSpan, StreamClock, StreamInfo,
+    StreamProblem, Summary, Ticks, TracedPlace, Warning, Wave, WaveId, printable, printable_json,
 };
 pub use pipeline::run;
-pub use read::{Batch, CaptureReader, Filter, Item, Needs, Options, Progress, StreamReader, StreamSummary, survey};
+pub use read::{
+    Batch, CaptureReader, Filter, Item, MaxEvents, Needs, Options, Progress, StreamReader, StreamSummary, survey,
+};
 #[cfg(feature = "network")]
 pub use sink::Endpoint;
 pub use sink::{

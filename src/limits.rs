@@ -30,6 +30,8 @@ pub const COUNTER_SAMPLES: usize = 1 << 24;
 pub const DISPATCHES: usize = 1 << 20;
 /// Code objects that a stream has loaded at one time.
 pub const CODE_LOADS: usize = 1 << 16;
+/// Kernels that are tried for one entry address whose load nothing records.
+pub const CODE_CANDIDATES: usize = 4096;
 /// Instructions in the functions that one stream enters.
 pub const LISTED_INSTRUCTIONS: usize = 1 << 22;
 /// Tracks in a Perfetto trace, per stream.

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use crate::input::Capture;
-use crate::model::Summary;
+use crate::model::{CaptureSummary, Summary};
 use crate::read::{Batch, CaptureReader, Item, Options, StreamReader, StreamSummary};
 use crate::sink::{StreamSink, TraceSink};
 use crate::{Error, Result};
@@ -15,37 +15,78 @@ use crate::{Error, Result};
 /// Damage inside a stream is no error: the sink gets all that can be decoded, and the summary lists the damage.
 /// After an error, also [`Error::Cancelled`], the sink is not finished.
 pub fn run<S: TraceSink>(captures: &[Capture], options: &Options, sink: &mut S) -> Result<Summary> {
-    let readers = CaptureReader::all(captures, options, sink.needs())?;
+    let needs = sink.needs();
+    let readers = CaptureReader::all(captures, options, needs)?;
     let infos: Vec<_> = readers.iter().map(|reader| reader.info().clone()).collect();
     sink.begin(&infos)?;
     let mut summary = Summary::default();
-    for reader in readers {
-        let info = reader.info();
-        sink.begin_capture(info)?;
-        let mut stream_sinks = Vec::new();
-        for stream in &info.streams {
-            stream_sinks.push(sink.begin_stream(info, stream)?);
-        }
-        let stream_summaries = feed_side_by_side(&reader, &mut stream_sinks)?;
-        for stream_sink in stream_sinks {
-            sink.end_stream(stream_sink)?;
-        }
-        let mut capture_summary = reader.summarize(stream_summaries);
-        sink.end_capture(info, &mut capture_summary)?;
-        summary.captures.push(capture_summary);
+    let mut readers = readers.into_iter().peekable();
+    while readers.peek().is_some() {
+        let group = next_group(&mut readers, needs.overlapping_captures);
+        summary.captures.extend(run_group(&group, sink)?);
     }
     sink.finish()?;
     Ok(summary)
 }
 
-/// Feeds each of the capture's streams to its sink. When one fails, the others stop at their next batch.
-fn feed_side_by_side(capture: &CaptureReader, sinks: &mut [impl StreamSink]) -> Result<Vec<StreamSummary>> {
+/// The next capture and, if they may overlap, as many more as it takes to keep all threads busy.
+fn next_group(readers: &mut impl Iterator<Item = CaptureReader>, may_overlap: bool) -> Vec<CaptureReader> {
+    // Streams differ in length, so each thread should have several.
+    const STREAMS_PER_THREAD: usize = 4;
+    let threads = rayon::current_num_threads();
+    let enough = if may_overlap && threads > 1 { STREAMS_PER_THREAD * threads } else { 1 };
+    let mut group = Vec::new();
+    let mut streams = 0;
+    while streams < enough
+        && let Some(reader) = readers.next()
+    {
+        streams += reader.info().streams.len();
+        group.push(reader);
+    }
+    group
+}
+
+fn run_group<S: TraceSink>(group: &[CaptureReader], sink: &mut S) -> Result<Vec<CaptureSummary>> {
+    let mut jobs = Vec::new();
+    for reader in group {
+        let info = reader.info();
+        sink.begin_capture(info)?;
+        for stream in &info.streams {
+            jobs.push(Job { capture: reader, stream: stream.index, sink: sink.begin_stream(info, stream)? });
+        }
+    }
+    let stream_summaries = feed_side_by_side(&mut jobs)?;
+
+    let mut done = jobs.into_iter().zip(stream_summaries);
+    let mut summaries = Vec::new();
+    for reader in group {
+        let mut of_streams = Vec::new();
+        for (job, of_stream) in done.by_ref().take(reader.info().streams.len()) {
+            sink.end_stream(job.sink)?;
+            of_streams.push(of_stream);
+        }
+        let mut summary = reader.summarize(of_streams);
+        sink.end_capture(reader.info(), &mut summary)?;
+        summaries.push(summary);
+    }
+    Ok(summaries)
+}
+
+/// One stream of a capture, and its sink.
+struct Job<'a, S> {
+    capture: &'a CaptureReader,
+    stream: usize,
+    sink: S,
+}
+
+/// Feeds each stream to its sink. When one fails, the others stop at their next batch.
+fn feed_side_by_side<S: StreamSink>(jobs: &mut [Job<S>]) -> Result<Vec<StreamSummary>> {
     let has_failed = AtomicBool::new(false);
-    let feed_stream = |(index, sink)| {
-        let reader = capture.stream(index).expect("there is a sink for each stream, and no other");
-        feed(reader, sink, &has_failed).inspect_err(|_| has_failed.store(true, Ordering::Relaxed))
+    let feed_stream = |job: &mut Job<S>| {
+        let reader = job.capture.stream(job.stream).expect("there is a job for each stream, and no other");
+        feed(reader, &mut job.sink, &has_failed).inspect_err(|_| has_failed.store(true, Ordering::Relaxed))
     };
-    let mut results: Vec<_> = sinks.par_iter_mut().with_max_len(1).enumerate().map(feed_stream).collect();
+    let mut results: Vec<_> = jobs.par_iter_mut().with_max_len(1).map(feed_stream).collect();
     // The streams that were only stopped go last, so that the error is the one that stopped them.
     results.sort_by_key(|result| matches!(result, Err(Error::Cancelled)));
     results.into_iter().collect()

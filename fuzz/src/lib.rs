@@ -5,14 +5,15 @@
 mod trace;
 
 use std::io;
+use std::path::PathBuf;
 use std::slice;
 use std::sync::{LazyLock, Once};
 
 use sqtt2perfetto::analysis::Version;
 use sqtt2perfetto::unstable::{Assembler, Field, Kind, Method, Tokens};
 use sqtt2perfetto::{
-    AnnotateOptions, Capture, Clock, Cycles, Diff, Driver, DumpSink, Generation, InputOptions, Options, OtlpEncoding,
-    OtlpOptions, OtlpSink, PerfettoOptions, PerfettoSink, RawBuffer, Report, read_saved_report, run,
+    AnnotateOptions, Capture, Clock, Cycles, Diff, Driver, DumpSink, Generation, InputOptions, MaxEvents, Options,
+    OtlpEncoding, OtlpOptions, OtlpSink, PerfettoOptions, PerfettoSink, RawBuffer, Report, read_saved_report, run,
 };
 
 /// Code objects are loaded here.
@@ -42,6 +43,9 @@ fn check_timeline(capture: &Capture, choices: Choices) {
     perfetto.states = choices.has(0);
     perfetto.clock = if choices.has(1) { Clock::Real } else { Clock::Cycles };
     perfetto.max_instructions = choices.has(2).then_some(50);
+    if choices.has(8) {
+        perfetto.max_events = MaxEvents::InAll(200);
+    }
 
     let mut options = Options::default();
     options.no_trim = choices.has(3);
@@ -240,4 +244,47 @@ pub fn saved(input: &[u8]) {
     diff.write_text(io::sink()).unwrap();
     diff.write_markdown(None, io::sink()).unwrap();
     diff.write_json(Some(3), io::sink()).unwrap();
+}
+
+/// The shortest stream that has a dispatch and a wave.
+fn short_stream() -> Vec<u8> {
+    let mut stream = Assembler::new(Generation::Gfx9, 0, 1, &[]);
+    add_dispatch(&mut stream, BASE + 0x1300);
+    stream.token(Kind::WaveStart, &[(Field::Me, 0)]).token(Kind::WaveEnd, &[(Field::Delta, 1)]);
+    stream.finish()
+}
+
+/// Saves the input, for what takes only a path.
+fn as_file(input: &[u8]) -> PathBuf {
+    static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
+    let path = FOLDER.path().join("input");
+    std::fs::write(&path, input).unwrap();
+    path
+}
+
+/// The input is named as a code object: an offload bundle, or a program that holds some.
+pub fn bundle(input: &[u8]) {
+    let mut options = InputOptions::default();
+    options.code_objects.push((as_file(input), None));
+    open(short_stream(), &options);
+}
+
+/// The input is another program's trace.
+pub fn merge(input: &[u8]) {
+    let _ = PerfettoSink::new(io::sink(), PerfettoOptions::default()).merging(&as_file(input));
+}
+
+/// The first byte chooses one of the profilers' files, and the rest is its text.
+pub fn metadata(input: &[u8]) {
+    const ENDINGS: [&str; 4] = ["results.json", "agent_info.csv", "kernel_trace.csv", "kernel.txt"];
+    let Some((&choice, text)) = input.split_first() else { return };
+    let name = format!("7_{}", ENDINGS[usize::from(choice) % ENDINGS.len()]);
+    let mut archive = tar::Builder::new(Vec::new());
+    for (name, bytes) in [("7_1_shader_engine_0_1.att", &short_stream()[..]), (&name, text)] {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        archive.append_data(&mut header, name, bytes).unwrap();
+    }
+    let capture = open(archive.into_inner().unwrap(), &InputOptions::default()).unwrap();
+    sqtt2perfetto::survey(&capture, &Options::default()).unwrap();
 }

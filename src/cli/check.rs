@@ -6,7 +6,7 @@ use sqtt2perfetto::{CaptureSummary, Summary};
 
 use crate::inputs::{InputArgs, Inputs, PassedOver};
 use crate::outcome::{DAMAGED, DONE, Outcome};
-use crate::{messages, stdout};
+use crate::stdout;
 
 #[derive(Args)]
 pub struct Check {
@@ -29,7 +29,7 @@ impl Check {
             stdout::print_json(&run_json(&inputs, &summary))?;
         } else {
             let verdict = if is_sound { "sound" } else { "damaged" };
-            stdout::print(|out| writeln!(out, "{verdict}: {}", messages::totals(&summary)))?;
+            stdout::print(|out| writeln!(out, "{verdict}: {}", inputs.totals(&summary)))?;
         }
         Ok(if is_sound { DONE } else { DAMAGED })
     }
@@ -64,6 +64,7 @@ fn totals_json(captures: &[CaptureSummary]) -> Value {
         "waves_with_instructions": total(|capture| capture.waves_with_instructions),
         "instructions": total(|capture| capture.instructions),
         "instructions_with_address": total(|capture| capture.instructions_with_address),
+        "shader_data_words": total(|capture| capture.shader_data_words),
     })
 }
 

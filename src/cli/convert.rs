@@ -7,7 +7,7 @@ use sqtt2perfetto::Options;
 
 use crate::args::{ClockName, Limit, Selection, Timeline, limit};
 use crate::batch::{BatchArgs, Conversion};
-use crate::format::Format;
+use crate::format::{Content, Format};
 use crate::inputs::{self, Inputs};
 use crate::outcome::{self, Failure, Outcome};
 use crate::writer::{Receiver, TraceWriter};
@@ -79,6 +79,7 @@ impl Convert {
         }
         match self.paths.len() {
             1 => Ok(all_inputs),
+            2 if is_sending && is_other_input(&self.paths[1]) => Ok(all_inputs),
             2 => Ok(Paths { inputs: &self.paths[..1], output: Some(&self.paths[1]) }),
             _ if is_sending => Ok(all_inputs),
             count => Err(Failure::Usage(format!(
@@ -142,21 +143,33 @@ impl Convert {
             output = Some(path);
         }
         if let Some(path) = &output {
-            self.keep_inputs(path, &inputs)?;
+            inputs.keep_from(path)?;
+            output::keep_inputs(path, &self.merge)?;
+            warn_of_misleading_name(path, writer.format);
         }
 
         let written =
             messages::with_progress(options, |options| writer.write(&inputs.captures, options, output.as_deref()))?;
         inputs.print_findings(&written.summary);
-        messages::say(&format!("{}: {}", written.actions.join(" and "), messages::totals(&written.summary)));
+        messages::say(&format!("{}: {}", written.actions.join(" and "), inputs.totals(&written.summary)));
         Ok(outcome::status(inputs.are_sound(&written.summary), self.strict))
     }
+}
 
-    /// Refuses an output that is a stream or a file that an option names, under whatever name.
-    fn keep_inputs(&self, output: &Path, inputs: &Inputs) -> Result<(), Failure> {
-        let code_objects = self.selection.input_options()?.code_objects;
-        let files = inputs.files.iter().chain(code_objects.iter().map(|(path, _)| path)).chain(&self.merge);
-        output::keep_inputs(output, files)
+/// Whether a second path holds something other than spans, so that it cannot be meant for their file.
+fn is_other_input(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_dir() || (file.is_file() && file.len() > 0))
+        && !Format::of_file(path).is_some_and(Format::is_otlp)
+}
+
+fn warn_of_misleading_name(path: &Path, format: Format) {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    if format.content() == Content::Binary && matches!(&*extension, "json" | "csv" | "html") {
+        messages::warn(&format!(
+            "{} gets a binary trace, whatever its name says; for {}, run `sqtt2perfetto report --{extension}`",
+            path.display(),
+            extension.to_uppercase()
+        ));
     }
 }
 

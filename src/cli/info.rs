@@ -31,8 +31,11 @@ impl Info {
         let (inputs, options) = self.input.open()?;
         let captures = survey_selected(&inputs.captures, &options)?;
         inputs.warn_of_passed_over();
-        for warning in captures.iter().flat_map(|capture| &capture.warnings) {
-            messages::note(warning);
+        for capture in &captures {
+            let about = if captures.len() > 1 { messages::about(&capture.path, &capture.name) } else { String::new() };
+            for warning in &capture.warnings {
+                messages::note(&format!("{about}{warning}"));
+            }
         }
         if self.json {
             stdout::print_json(&json!({ "captures": captures.iter().map(capture_json).collect::<Value>() }))?;
@@ -45,7 +48,9 @@ impl Info {
 
 /// A capture that the filters exclude is an error only if they keep no other.
 fn survey_selected(captures: &[Capture], options: &Options) -> sqtt2perfetto::Result<Vec<CaptureInfo>> {
-    let mut surveys: Vec<_> = captures.par_iter().map(|capture| sqtt2perfetto::survey(capture, options)).collect();
+    let mut options = options.clone();
+    options.code_cache.get_or_insert_default();
+    let mut surveys: Vec<_> = captures.par_iter().map(|capture| sqtt2perfetto::survey(capture, &options)).collect();
     if surveys.iter().any(Result::is_ok) {
         surveys.retain(|survey| !matches!(survey, Err(Error::NothingSelected(_))));
     }
@@ -77,6 +82,7 @@ fn stream_json(stream: &StreamInfo) -> Value {
         "traced_simd": stream.traced_simd,
         "traced_waves": stream.traced_waves,
         "has_instructions": stream.has_instructions,
+        "shader_data_words": stream.shader_data_words,
     })
 }
 
@@ -161,6 +167,9 @@ fn stream_row(stream: &StreamInfo) -> String {
     );
     if let Some(simd) = stream.traced_simd {
         row += &format!(" SIMD {simd}");
+    }
+    if stream.shader_data_words > 0 {
+        row += &format!(", {} of shader data", counted(stream.shader_data_words, "word"));
     }
     row
 }

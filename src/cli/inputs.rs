@@ -1,14 +1,14 @@
 //! Opens what the command line names.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use rayon::prelude::*;
-use sqtt2perfetto::{Capture, Error, Options, Source, Summary, TraceSink};
+use sqtt2perfetto::{Capture, Error, InputProblem, Options, Source, Summary, TraceSink};
 
 use crate::args::Selection;
 use crate::outcome::Failure;
-use crate::{cures, messages};
+use crate::{cures, messages, output};
 
 /// The arguments of every command that reads captures and writes no trace.
 #[derive(Args)]
@@ -33,9 +33,11 @@ impl InputArgs {
 pub struct Inputs {
     /// There is at least one.
     pub captures: Vec<Capture>,
-    /// The paths that were named and the files of all streams, whether or not they could be read.
-    pub files: Vec<PathBuf>,
+    /// The paths that were named, also in options, and the files of all streams, whether or not they could be read.
+    files: Vec<PathBuf>,
     pub passed_over: Vec<PassedOver>,
+    /// Whether the command runs other inputs too, so that notes must say which they are about.
+    pub is_one_of_several: bool,
 }
 
 /// A capture that was found in a folder and could not be opened.
@@ -56,13 +58,19 @@ pub fn sources(paths: &[PathBuf], selection: &Selection) -> Vec<sqtt2perfetto::R
     }
 }
 
+/// Whether the problem lies in the capture, and not in this machine or in a code object that the user named.
+fn is_captures_own(problem: &InputProblem) -> bool {
+    !problem.is_fault_of_machine() && !matches!(problem, InputProblem::UnusableCodeObject(_))
+}
+
 impl Inputs {
     /// A bad capture that was named is an error. One that was merely found in a folder is not, if others are good.
     pub fn open(paths: &[PathBuf], selection: &Selection) -> Result<Self, Failure> {
         let options = selection.input_options()?;
         let sources = sources(paths, selection);
+        let code_objects = options.code_objects.iter().map(|(path, _)| path.clone());
         let streams = sources.iter().flatten().flat_map(Source::files).map(PathBuf::from);
-        let files = streams.chain(paths.iter().cloned()).collect();
+        let files = streams.chain(paths.iter().cloned()).chain(code_objects).chain(selection.control_file()).collect();
         let opened: Vec<_> = sources.into_par_iter().map(|source| source?.open(&options)).collect();
 
         let mut captures = Vec::new();
@@ -71,7 +79,7 @@ impl Inputs {
             match result {
                 Ok(capture) => captures.push(capture),
                 Err(error) => match &error {
-                    Error::Input { path, .. } if !paths.contains(path) => {
+                    Error::Input { path, cause, .. } if !paths.contains(path) && is_captures_own(cause) => {
                         passed_over.push(PassedOver { path: path.clone(), message: cures::explain(&error) });
                     }
                     _ => return Err(error.into()),
@@ -83,7 +91,7 @@ impl Inputs {
         {
             return Err(Failure::Failed(first.message.clone()));
         }
-        Ok(Self { captures, files, passed_over })
+        Ok(Self { captures, files, passed_over, is_one_of_several: false })
     }
 
     /// Runs with a progress bar, and then prints the warnings and the damage.
@@ -95,13 +103,24 @@ impl Inputs {
 
     pub fn print_findings(&self, summary: &Summary) {
         self.warn_of_passed_over();
-        messages::findings(summary);
+        messages::findings(summary, self.is_one_of_several);
     }
 
     pub fn warn_of_passed_over(&self) {
         for capture in &self.passed_over {
             messages::warn(&format!("{}; {}", capture.message, PassedOver::CONSEQUENCE));
         }
+    }
+
+    /// Refuses an output that the run reads, under whatever name.
+    pub fn keep_from(&self, output: &Path) -> Result<(), Failure> {
+        let side_files = self.captures.iter().flat_map(Capture::side_files);
+        output::keep_inputs(output, self.files.iter().cloned().chain(side_files))
+    }
+
+    /// The totals of a run over these captures, in words.
+    pub fn totals(&self, summary: &Summary) -> String {
+        messages::totals(summary, self.passed_over.len() as u64)
     }
 
     /// Whether all captures were opened, and the run that gave `summary` found no damage in them.

@@ -12,16 +12,19 @@ mod format;
 mod help;
 mod info;
 mod inputs;
+mod interrupt;
 mod messages;
 mod open;
 mod outcome;
 mod output;
 mod record;
+mod replacement;
 mod report;
 mod server;
 mod stdout;
 mod writer;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -78,6 +81,17 @@ fn command() -> clap::Command {
     help::with_examples(Cli::command())
 }
 
+fn parse(mut arguments: Vec<OsString>) -> Cli {
+    loop {
+        let matches = command().get_matches_from(&arguments);
+        let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        match &cli.command {
+            Some(Command::Record(record)) if record.split_joined_option(&mut arguments) => {}
+            _ => return cli,
+        }
+    }
+}
+
 fn run(cli: Cli) -> Outcome {
     match cli.command {
         None => cli.convert.run(),
@@ -108,6 +122,5 @@ fn print_manual() -> Outcome {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|error| error.exit());
-    ExitCode::from(run(cli).unwrap_or_else(Failure::report))
+    ExitCode::from(run(parse(std::env::args_os().collect())).unwrap_or_else(Failure::report))
 }

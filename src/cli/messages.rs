@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -75,10 +76,12 @@ fn draw_progress(progress: &Progress, work_ended: Receiver<()>) {
 }
 
 /// Prints each warning once, and the first damaged places of each kind.
-pub fn findings(summary: &Summary) {
+/// A note names its capture if there are several, or if `is_one_of_several` says that other runs are printed too.
+pub fn findings(summary: &Summary, is_one_of_several: bool) {
     let mut said = HashSet::new();
     for capture in &summary.captures {
-        let about = if summary.captures.len() > 1 { format!("{}: ", capture.name) } else { String::new() };
+        let is_named = is_one_of_several || summary.captures.len() > 1;
+        let about = if is_named { about(&capture.path, &capture.name) } else { String::new() };
         for warning in &capture.warnings {
             if said.insert(warning) {
                 note(&format!("{about}{warning}"));
@@ -86,6 +89,11 @@ pub fn findings(summary: &Summary) {
         }
         print_damage(capture);
     }
+}
+
+/// The start of a note on a capture. Captures in different folders can have the same name.
+pub fn about(path: &Path, name: &str) -> String {
+    format!("{}: ", path.with_file_name(name).display())
 }
 
 fn print_damage(capture: &CaptureSummary) {
@@ -115,13 +123,22 @@ fn damaged_place(report: &DamageReport) -> String {
 }
 
 /// `1 capture, 4 SEs, 832 waves (48 with instructions), 396,912 instructions, no damage`
-pub fn totals(summary: &Summary) -> String {
-    let damage = match summary.total(|capture| capture.damage.len() as u64) {
-        0 => "no damage".into(),
-        places => format!("damage in {}", counted(places, "place")),
+pub fn totals(summary: &Summary, unread_inputs: u64) -> String {
+    let places = summary.total(|capture| capture.damage.iter().map(|report| report.damage.places()).sum());
+    let mut faults = Vec::new();
+    if places > 0 {
+        faults.push(format!("damage in {}", counted(places, "place")));
+    }
+    if unread_inputs > 0 {
+        faults.push(format!("{} not read", counted(unread_inputs, "input")));
+    }
+    let damage = if faults.is_empty() { "no damage".into() } else { faults.join(", ") };
+    let shader_data = match summary.total(|capture| capture.shader_data_words) {
+        0 => String::new(),
+        words => format!("{} of shader data, ", counted(words, "word")),
     };
     format!(
-        "{}, {}, {} ({} with instructions), {}, {damage}",
+        "{}, {}, {} ({} with instructions), {}, {shader_data}{damage}",
         counted(summary.captures.len() as u64, "capture"),
         counted(summary.total(|capture| capture.streams), "SE"),
         counted(summary.total(|capture| capture.waves), "wave"),

@@ -1,9 +1,10 @@
 //! `open`: serve one trace, once, on loopback, to ui.perfetto.dev. The trace goes to the browser and no further.
 
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{BufWriter, ErrorKind};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -18,6 +19,10 @@ use crate::{messages, stdout};
 
 /// This is the only port from which the UI's content policy lets it fetch.
 const UI_PORT: u16 = 9001;
+/// The UI shows this many in about 15 seconds.
+const USUAL_EVENTS: u64 = 1_000_000;
+/// A browser has usually fetched the trace within this time.
+const PATIENCE: Duration = Duration::from_secs(20);
 /// These start-up commands open each capture's root and its instruction lanes.
 const EXPAND_LANES: &str = r#"[{"id":"dev.perfetto.ExpandTracksByRegex","args":[" · |instructions$"]}]"#;
 
@@ -63,6 +68,13 @@ impl Open {
         if !self.no_browser && port == UI_PORT && has_display() {
             start_browser(url);
         }
+        std::thread::spawn(|| {
+            std::thread::sleep(PATIENCE);
+            messages::say(
+                "the trace has not been fetched yet. If Chrome asks whether the page may reach devices on the local \
+                 network, allow that and reload it",
+            );
+        });
         server::serve_once(listener, trace).map_err(cannot_serve)?;
         Ok(DONE)
     }
@@ -72,6 +84,9 @@ impl Open {
             && path.is_file()
             && Format::of_file(path) == Some(Format::Perfetto)
         {
+            if !self.selection.options()?.filter.in_force().is_empty() {
+                messages::warn(&format!("{} is a trace already, so the filters do not apply to it", path.display()));
+            }
             return File::open(path).map_err(|error| Error::input(path, error).into());
         }
         self.convert()
@@ -83,8 +98,16 @@ impl Open {
         self.timeline.add_to(&mut options);
         let file = tempfile::tempfile().map_err(|error| Failure::cannot_spool(&error))?;
         let inputs = Inputs::open(&self.paths, &self.selection)?;
-        let summary = inputs.run(&options, &mut PerfettoSink::new(BufWriter::new(&file), self.timeline.perfetto()))?;
-        messages::say(&format!("converted {}", messages::totals(&summary)));
+        let mut sink = PerfettoSink::new(BufWriter::new(&file), self.timeline.perfetto_within(USUAL_EVENTS));
+        let converted =
+            messages::with_progress(&options, |options| sqtt2perfetto::run(&inputs.captures, options, &mut sink));
+        drop(sink);
+        let summary = converted.map_err(|error| match error {
+            Error::Output(error) if error.kind() == ErrorKind::StorageFull => Failure::cannot_spool(&error),
+            error => error.into(),
+        })?;
+        inputs.print_findings(&summary);
+        messages::say(&format!("converted {}", inputs.totals(&summary)));
         Ok(file)
     }
 }

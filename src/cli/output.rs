@@ -2,67 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
-
-use tempfile::TempPath;
+use std::path::Path;
 
 use crate::format::{Content, Format};
-use crate::outcome::{Failure, INTERRUPTED};
+use crate::outcome::Failure;
+use crate::replacement::Replacement;
 
 const BYTES_PER_WRITE: usize = 1 << 16;
-
-/// The files that are being written, for Ctrl-C to remove.
-static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn unfinished() -> MutexGuard<'static, Vec<PathBuf>> {
-    UNFINISHED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn remove_unfinished_on_interrupt() {
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| {
-        // Without the handler, an interrupted run leaves a hidden file; that is no reason not to run.
-        let _ = ctrlc::set_handler(|| {
-            // The lock is held until the exit, so that no other thread starts a file.
-            let paths = unfinished();
-            for path in paths.iter() {
-                let _ = std::fs::remove_file(path);
-            }
-            std::process::exit(INTERRUPTED.into());
-        });
-    });
-}
-
-/// A hidden file that takes the place of `target` once it is whole. Dropping it removes it.
-struct Replacement {
-    hidden: TempPath,
-    target: PathBuf,
-}
-
-impl Replacement {
-    fn create(path: &Path) -> io::Result<(File, Self)> {
-        // If the path is a link, the link stays and the file behind it is replaced.
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
-        let folder = match target.parent() {
-            Some(folder) if folder != Path::new("") => folder,
-            _ => Path::new("."),
-        };
-        remove_unfinished_on_interrupt();
-        // An interrupt must not come between making the file and listing it.
-        let mut unfinished = unfinished();
-        // `create_new` gives the usual permissions, where a temporary file's are its owner's alone.
-        let created = tempfile::Builder::new().prefix(".sqtt2perfetto-").make_in(folder, |name| File::create_new(name));
-        let (file, hidden) = created?.into_parts();
-        unfinished.push(hidden.to_path_buf());
-        Ok((file, Self { hidden, target }))
-    }
-
-    fn put_in_place(self) -> io::Result<()> {
-        unfinished().retain(|path| *path != *self.hidden);
-        self.hidden.persist(self.target).map_err(|failed| failed.error)
-    }
-}
 
 /// A file on its way to a path. Dropped unfinished, it leaves what was there before.
 pub struct Output {
@@ -89,6 +35,10 @@ impl Output {
     }
 
     fn of_path(path: &Path) -> io::Result<Self> {
+        // The shell has opened that file, and chosen whether to keep what it held.
+        if names_a_descriptor(path) {
+            return Ok(Self::new(File::options().append(true).open(path)?, None));
+        }
         let is_pipe_or_device = path.metadata().is_ok_and(|existing| !existing.is_file());
         if is_pipe_or_device {
             return Ok(Self::new(File::create(path)?, None));
@@ -125,10 +75,15 @@ impl Write for Output {
     }
 }
 
+fn names_a_descriptor(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"].iter().any(|name| path.starts_with(name))
+}
+
 /// Refuses a path that was not named with `-o`, if it holds anything but a trace in this format. Otherwise
 /// `sqtt2perfetto *.att` with two matches would destroy the second.
 pub fn keep_other_files(path: &Path, format: Format) -> Result<(), Failure> {
-    let has_contents = path != Path::new("-") && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+    let is_file = path != Path::new("-") && !names_a_descriptor(path);
+    let has_contents = is_file && path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
     if path.is_dir() || (has_contents && Format::of_file(path) != Some(format)) {
         return Err(Failure::Usage(format!(
             "{} exists and is not a trace in this format, so it is not taken for the output. For several inputs add \

@@ -9,11 +9,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 
 use hyper::body::{Body, Bytes, Frame, Incoming, SizeHint};
-use hyper::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, HOST};
+use hyper::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, HOST, ORIGIN};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode, http};
 use hyper_util::rt::TokioIo;
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::mpsc::{self, UnboundedSender};
 
@@ -73,7 +74,16 @@ async fn deliver(socket: TcpStream, trace: FileBody) -> bool {
         .half_close(true)
         .title_case_headers(true)
         .serve_connection(TokioIo::new(socket), service);
-    connection.await.is_ok() && asked_for_trace.load(Ordering::Relaxed)
+    let Ok(parts) = connection.without_shutdown().await else { return false };
+    asked_for_trace.load(Ordering::Relaxed) && was_read_whole(parts.io.into_inner()).await
+}
+
+/// A small trace fits the system's buffers, so writing it proves nothing. A client that closes its end before it has
+/// read all resets the connection.
+async fn was_read_whole(mut socket: TcpStream) -> bool {
+    let is_closed =
+        socket.shutdown().await.is_ok() && tokio::io::copy(&mut socket, &mut tokio::io::sink()).await.is_ok();
+    is_closed && matches!(socket.take_error(), Ok(None))
 }
 
 fn answer(request: &Request<Incoming>, trace: &FileBody) -> http::Result<Response<FileBody>> {
@@ -81,6 +91,9 @@ fn answer(request: &Request<Incoming>, trace: &FileBody) -> http::Result<Respons
     // The UI also probes this port for a trace processor.
     if request.uri() != TRACE_PATH || !names_this_machine(request) {
         return response.status(StatusCode::NOT_FOUND).body(FileBody::default());
+    }
+    if is_from_foreign_page(request) {
+        return response.status(StatusCode::FORBIDDEN).body(FileBody::default());
     }
     match *request.method() {
         Method::GET => {
@@ -92,6 +105,14 @@ fn answer(request: &Request<Incoming>, trace: &FileBody) -> http::Result<Respons
             .header("Access-Control-Allow-Private-Network", "true")
             .body(FileBody::default()),
         _ => response.status(StatusCode::METHOD_NOT_ALLOWED).body(FileBody::default()),
+    }
+}
+
+/// Browsers name the page's origin, or at least say that there is one. Programs such as curl do neither.
+fn is_from_foreign_page(request: &Request<Incoming>) -> bool {
+    match request.headers().get(ORIGIN) {
+        Some(origin) => origin != UI,
+        None => request.headers().get("sec-fetch-site").is_some_and(|site| site != "none"),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use sqtt2perfetto::Error;
+use sqtt2perfetto::{Error, printable_json};
 
 use crate::outcome::Failure;
 
@@ -14,5 +14,5 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
 }
 
 pub fn print_json(value: &serde_json::Value) -> Result<(), Failure> {
-    print(|out| writeln!(out, "{value:#}"))
+    print(|out| writeln!(out, "{}", printable_json(&format!("{value:#}"))))
 }

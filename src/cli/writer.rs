@@ -46,14 +46,18 @@ impl TraceWriter<'_> {
             Format::Perfetto => self.write_timeline(captures, options, &mut output),
             Format::Otlp | Format::OtlpJson => self.write_spans(captures, options, Some(&mut output)),
         };
-        let mut written = result.map_err(|error| match error {
-            Error::Output(error) => Failure::cannot_write(path, &error),
-            error => error.into(),
-        })?;
+        let written = match result {
+            Err(Error::Output(error)) => return Err(Failure::cannot_write(path, &error)),
+            // Only sending fails in this way, and the file is then whole.
+            result @ (Ok(_) | Err(Error::Sink(_))) => result,
+            Err(error) => return Err(error.into()),
+        };
         let bytes = output.finish().map_err(|error| Failure::cannot_write(path, &error))?;
 
         let name = if path == Path::new("-") { "the trace".into() } else { path.display().to_string() };
-        written.actions.insert(0, format!("wrote {name} ({})", messages::size(bytes)));
+        let action = format!("wrote {name} ({})", messages::size(bytes));
+        let mut written = written.inspect_err(|_| messages::say(&action))?;
+        written.actions.insert(0, action);
         Ok(written)
     }
 
@@ -100,6 +104,9 @@ impl TraceWriter<'_> {
     fn endpoint(&self) -> Result<Option<Endpoint>, Error> {
         let Some(receiver) = &self.receiver else { return Ok(None) };
         let mut endpoint = Endpoint::from_environment(receiver.url)?;
+        for warning in endpoint.warnings() {
+            messages::warn(&warning.to_string());
+        }
         if receiver.uses_format {
             endpoint = endpoint.encoded_as(self.encoding());
         }

@@ -12,6 +12,9 @@ use crate::model::{Cause, Chip, CodeProblem, ElfAddress, GpuAddress};
 
 pub(super) type Elf<'a> = ElfFile64<'a, LittleEndian>;
 
+pub(super) const BUNDLE_MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
+pub(super) const COMPRESSED_BUNDLE_MAGIC: &[u8] = b"CCOB";
+
 /// A stretch of machine code, and where it lies in the file.
 pub(super) struct Segment {
     pub address: ElfAddress,
@@ -20,8 +23,7 @@ pub(super) struct Segment {
 }
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Elf<'_>, CodeProblem> {
-    const COMPRESSED_BUNDLE: &[u8] = b"CCOB";
-    if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with(COMPRESSED_BUNDLE) {
+    if bytes.starts_with(BUNDLE_MAGIC) || bytes.starts_with(COMPRESSED_BUNDLE_MAGIC) {
         return Err(CodeProblem::OffloadBundle);
     }
     if bytes.is_empty() {

@@ -1,25 +1,26 @@
 //! Works out where a code object was loaded when nothing records it.
 //!
 //! Loads are page-aligned, so only kernels whose entry agrees with a wave's in the low 12 bits are candidates. One
-//! is accepted if it alone walks a whole wave.
+//! is accepted if it alone walks a whole wave. If damage leaves no whole wave, it must fit what is left of them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::catalog::Catalog;
 use super::file::CodeFile;
 use super::program::{Placement, Program};
 use super::source::PRELOAD_BYTES;
-use super::stitch::Stitcher;
+use super::stitch::{PartialFit, Stitcher};
 use super::stream_code::StreamCode;
 use super::walk_rules::WalkRules;
 use crate::decode::{Decoder, Item, Records, Setup, StepOutput, Stream, Survey};
-use crate::model::{Address, Cycles, ElfAddress, GpuAddress, Warning, Wave, WaveId};
+use crate::limits;
+use crate::model::{Address, CodeProblem, Cycles, ElfAddress, GpuAddress, Warning, Wave, WaveId};
 
 const PAGE_BYTES: u64 = 4096;
-/// A damaged wave fits nothing, so a few are tried.
-const MOST_WAVES_TRIED: u32 = 4;
-const MOST_CANDIDATES: usize = 4096;
+/// A damaged wave fits nothing, and one bad byte can damage all that are running. So several are tried, some at once.
+const MOST_WAVES_TRIED: u32 = 32;
+const MOST_WAVES_ON_TRIAL: u32 = 8;
 const MOST_ENTRIES: usize = 4096;
 
 /// A stream whose waves can tell where code lies.
@@ -38,34 +39,54 @@ impl Witness<'_> {
 
 /// An entry address whose code is not known yet.
 struct UnknownEntry {
-    candidates: Vec<Placement>,
+    candidates: Vec<Candidate>,
+    /// How many of its waves have been walked to their end.
     waves_tried: u32,
-    /// Whether one of its waves is being walked.
-    is_on_trial: bool,
+    /// How many are being walked.
+    waves_on_trial: u32,
 }
 
-/// One wave's walk through one candidate.
-struct Walk {
+struct Candidate {
     placement: Placement,
-    code: StreamCode,
-    stitcher: Stitcher,
+    /// It is made for the first walk.
+    code: Option<StreamCode>,
+    /// Whether a wave that is not whole fitted as far as it went.
+    fits_a_remnant: bool,
+    /// Where the waves that fitted for long stopped fitting.
+    stops: Vec<ElfAddress>,
+}
+
+impl Candidate {
+    fn new(placement: Placement) -> Self {
+        Self { placement, code: None, fits_a_remnant: false, stops: Vec::new() }
+    }
+
+    fn weigh(&mut self, fit: Option<PartialFit>) {
+        match fit {
+            Some(PartialFit::AllRecords) => self.fits_a_remnant = true,
+            Some(PartialFit::UpTo(address)) => self.stops.push(address),
+            None => {}
+        }
+    }
+
+    /// Code of another build stops all waves on one path at the same instruction. Damage stops each wherever it is.
+    fn fits_damaged_waves(&self) -> bool {
+        let places = self.stops.iter().collect::<BTreeSet<_>>().len();
+        self.fits_a_remnant || (places > 1 && places == self.stops.len())
+    }
+
+    fn code(&mut self, program: &Arc<Program>) -> &mut StreamCode {
+        let on_trial = || StreamCode::new(Arc::new(Catalog::on_trial(program.clone(), self.placement)));
+        self.code.get_or_insert_with(on_trial)
+    }
 }
 
 /// One wave, walked through all candidates that still fit.
 struct Trial {
     entry: Address,
-    walks: Vec<Walk>,
+    /// Each walk comes with the position of its candidate.
+    walks: Vec<(usize, Stitcher)>,
     has_records: bool,
-}
-
-impl Trial {
-    fn push(&mut self, part: &Records, end: Option<Cycles>) {
-        self.has_records |= !part.instructions.is_empty();
-        for walk in &mut self.walks {
-            walk.stitcher.push(&mut walk.code, part.clone(), end);
-        }
-        self.walks.retain(|walk| !walk.stitcher.has_failed());
-    }
 }
 
 struct Inference {
@@ -80,8 +101,8 @@ pub(crate) fn infer_loads(program: Program, witnesses: &[Witness], is_cancelled:
     let mut unknown = BTreeMap::new();
     for entry in witnesses.iter().flat_map(Witness::traced_entries) {
         if unknown.len() < MOST_ENTRIES && !unknown.contains_key(&entry) {
-            let candidates = candidates(&program, entry);
-            unknown.insert(entry, UnknownEntry { candidates, waves_tried: 0, is_on_trial: false });
+            let candidates = candidates(&program, entry).into_iter().map(Candidate::new).collect();
+            unknown.insert(entry, UnknownEntry { candidates, waves_tried: 0, waves_on_trial: 0 });
         }
     }
     unknown.retain(|_, entry| !entry.candidates.is_empty());
@@ -92,7 +113,8 @@ pub(crate) fn infer_loads(program: Program, witnesses: &[Witness], is_cancelled:
             inference.try_stream(witness, &is_cancelled);
         }
     }
-    let mut program = Arc::into_inner(inference.program).expect("only trials share the program, and they have ended");
+    drop(inference.unknown);
+    let mut program = Arc::into_inner(inference.program).expect("only candidates share the program, and they are gone");
     for (entry, fitting) in inference.fitting {
         adopt(&mut program, entry, fitting);
     }
@@ -114,7 +136,18 @@ fn candidates(program: &Program, entry: Address) -> Vec<Placement> {
         located.is_none() && (file.id.is_none() || !entry.is_in_a_load())
     };
     for (file, _) in program.files().filter(|(_, file)| may_lie_there(file)) {
-        let Ok(object) = program.open(file) else { continue };
+        let object = match program.open(file) {
+            Ok(object) => object,
+            Err(problem @ (CodeProblem::Unreadable(_) | CodeProblem::OffloadBundle)) => {
+                program.warn(Warning::UnusableCodeObject {
+                    path: program.file(file).path.clone(),
+                    problem: problem.clone(),
+                });
+                continue;
+            }
+            // Any file may have a code object's name, such as a job's log.
+            Err(_) => continue,
+        };
         for symbol in object.source.symbols() {
             for skipped in [0, PRELOAD_BYTES] {
                 let start = symbol.addresses.start.after(skipped);
@@ -124,7 +157,15 @@ fn candidates(program: &Program, entry: Address) -> Vec<Placement> {
             }
         }
     }
-    if found.len() > MOST_CANDIDATES { Vec::new() } else { found }
+    let is_named = |placement: &Placement| program.file(placement.file).explicit;
+    if found.len() > limits::CODE_CANDIDATES && found.iter().any(is_named) {
+        found.retain(is_named);
+    }
+    if found.len() > limits::CODE_CANDIDATES {
+        program.warn(Warning::TooManyCandidates { entry, limit: limits::CODE_CANDIDATES });
+        return Vec::new();
+    }
+    found
 }
 
 fn can_be_entry(start: ElfAddress, entry: Address) -> bool {
@@ -148,9 +189,9 @@ impl Inference {
                     Item::Begin(wave) if let Some(trial) = self.begin_trial(&wave, rules) => {
                         trials.insert(wave.id, trial);
                     }
-                    Item::Records(id, part) if let Some(trial) = trials.get_mut(&id) => trial.push(&part, None),
+                    Item::Records(id, part) if let Some(trial) = trials.get_mut(&id) => self.push(trial, &part, None),
                     Item::End(wave, part) if let Some(mut trial) = trials.remove(&wave.id) => {
-                        trial.push(&part, Some(wave.end));
+                        self.push(&mut trial, &part, Some(wave.end));
                         self.end_trial(trial, wave.complete);
                     }
                     _ => {}
@@ -161,29 +202,51 @@ impl Inference {
 
     fn begin_trial(&mut self, wave: &Wave, rules: WalkRules) -> Option<Trial> {
         let entry = wave.occupant.entry;
-        let unknown = self.unknown.get_mut(&entry).filter(|unknown| !unknown.is_on_trial)?;
-        unknown.is_on_trial = true;
-        let walk = |&placement: &Placement| Walk {
-            placement,
-            code: StreamCode::new(Arc::new(Catalog::on_trial(self.program.clone(), placement))),
-            stitcher: Stitcher::new(rules, wave.begin),
-        };
-        Some(Trial { entry, walks: unknown.candidates.iter().map(walk).collect(), has_records: false })
+        let unknown = self.unknown.get_mut(&entry).filter(|unknown| unknown.waves_on_trial < MOST_WAVES_ON_TRIAL)?;
+        unknown.waves_on_trial += 1;
+        let walks = (0..unknown.candidates.len()).map(|candidate| (candidate, Stitcher::new(rules, wave.begin)));
+        Some(Trial { entry, walks: walks.collect(), has_records: false })
+    }
+
+    fn push(&mut self, trial: &mut Trial, part: &Records, end: Option<Cycles>) {
+        let Some(unknown) = self.unknown.get_mut(&trial.entry) else { return };
+        trial.has_records |= !part.instructions.is_empty();
+        for (candidate, stitcher) in &mut trial.walks {
+            let candidate = &mut unknown.candidates[*candidate];
+            stitcher.push(candidate.code(&self.program), part.clone(), end);
+            if stitcher.has_failed() || end.is_some() {
+                candidate.weigh(stitcher.partial_fit(end.is_some()));
+            }
+        }
+        trial.walks.retain(|(_, stitcher)| !stitcher.has_failed());
     }
 
     fn end_trial(&mut self, trial: Trial, wave_is_complete: bool) {
         let Some(unknown) = self.unknown.get_mut(&trial.entry) else { return };
-        unknown.is_on_trial = false;
-        if !wave_is_complete || !trial.has_records {
+        unknown.waves_on_trial -= 1;
+        if !trial.has_records {
             return;
         }
-        unknown.waves_tried += 1;
-        let whole = trial.walks.iter().filter(|walk| walk.stitcher.is_whole(&walk.code));
-        let fitting: Vec<_> = whole.map(|walk| walk.placement).collect();
-        if !fitting.is_empty() || unknown.waves_tried == MOST_WAVES_TRIED {
+        unknown.waves_tried += u32::from(wave_is_complete);
+        let mut fitting = Vec::new();
+        for (candidate, stitcher) in trial.walks {
+            let candidate = &mut unknown.candidates[candidate];
+            if wave_is_complete && stitcher.is_whole(candidate.code(&self.program)) {
+                fitting.push(candidate.placement);
+            }
+        }
+        let is_settled = !fitting.is_empty() || unknown.waves_tried == MOST_WAVES_TRIED;
+        if fitting.is_empty() {
+            let likely = unknown.candidates.iter().filter(|candidate| candidate.fits_damaged_waves());
+            fitting.extend(likely.map(|candidate| candidate.placement));
+        }
+        // A short piece of a wave that fits nothing says nothing against the code.
+        if wave_is_complete || !fitting.is_empty() {
+            self.fitting.insert(trial.entry, fitting);
+        }
+        if is_settled {
             self.unknown.remove(&trial.entry);
         }
-        self.fitting.insert(trial.entry, fitting);
     }
 }
 

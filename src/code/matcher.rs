@@ -47,8 +47,13 @@ impl Matcher {
     /// What was wrong with the wave, once it has ended.
     pub fn damage(&self, code: &StreamCode, wave: &Wave) -> Option<Damage> {
         match self {
-            Self::Walk(stitcher) => stitcher.damage(wave),
+            Self::Walk(stitcher) => stitcher.damage(code, wave),
             Self::Rows(lookup) => lookup.damage(code, wave),
         }
+    }
+
+    /// Whether the wave was walked to the end of its kernel.
+    pub fn is_whole(&self, code: &StreamCode) -> bool {
+        matches!(self, Self::Walk(stitcher) if stitcher.is_whole(code))
     }
 }

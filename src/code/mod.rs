@@ -15,6 +15,7 @@
 mod assembly;
 mod blocks;
 mod builder;
+mod bundle;
 mod cache;
 mod catalog;
 mod chip_guess;
@@ -56,6 +57,7 @@ mod walk_rules;
 mod workload;
 
 pub use builder::ListingBuilder;
+pub(crate) use bundle::{Bundled, unbundle};
 pub use cache::CodeCache;
 pub(crate) use catalog::{Catalog, LazySavedText, OperandSources, disassemble_all};
 pub(crate) use chip_guess::ChipGuess;

@@ -45,6 +45,9 @@ struct Pipeline {
 struct Entry {
     #[serde(rename = ".symbol", alias = ".entry_point")]
     symbol: String,
+    /// From PAL's version 3.6 on, this is the symbol, and the entry point only names the stage.
+    #[serde(rename = ".entry_point_symbol")]
+    stage_symbol: Option<String>,
     #[serde(rename = ".vgpr_count")]
     vgprs: u32,
     #[serde(rename = ".agpr_count")]
@@ -74,7 +77,8 @@ impl Notes {
         let mut kernels = HashMap::new();
         for entry in metadata.kernels.iter().chain(stages) {
             // HSA names the kernel's descriptor rather than its code.
-            let symbol = entry.symbol.strip_suffix(".kd").unwrap_or(&entry.symbol);
+            let symbol = entry.stage_symbol.as_ref().unwrap_or(&entry.symbol);
+            let symbol = symbol.strip_suffix(".kd").unwrap_or(symbol);
             kernels.entry(symbol.to_owned()).or_insert(entry.note());
         }
         let pipeline_hash = metadata.pipelines.first().map(|pipeline| {
@@ -112,6 +116,14 @@ impl Entry {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_stages_symbol_outranks_its_entry_point() {
+        let stage =
+            serde_json::json!({ ".entry_point": "_amdgpu_cs", ".entry_point_symbol": "main", ".vgpr_count": 9 });
+        let metadata = serde_json::json!({ "amdpal.pipelines": [{ ".hardware_stages": { ".cs": stage } }] });
+        assert_eq!(Notes::of(&serde_json::from_value(metadata).unwrap()).kernels["main"].resources.vgprs, 9);
+    }
 
     #[test]
     fn a_pipelines_hash_has_its_low_half_first() {

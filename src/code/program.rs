@@ -160,8 +160,14 @@ impl Program {
     /// Opens a file that a wave is known to have entered, so that a failure is worth a warning.
     pub(super) fn entered(&self, file: usize) -> Option<&Arc<CodeObject>> {
         let opened = self.open(file);
-        if let Err(problem) = opened {
-            self.warn(Warning::UnusableCodeObject { path: self.file(file).path.clone(), problem: problem.clone() });
+        let path = &self.file(file).path;
+        match opened {
+            Err(problem) => self.warn(Warning::UnusableCodeObject { path: path.clone(), problem: problem.clone() }),
+            Ok(object) if object.source.elf_file().is_some() && object.source.chip().is_none() => {
+                let name = format!("the chip that {} was built for", path.display());
+                self.warn(Warning::UnknownChip { name, assumed: self.generation.typical_chip() });
+            }
+            Ok(_) => {}
         }
         opened.ok()
     }

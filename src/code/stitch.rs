@@ -25,6 +25,14 @@ struct Mismatch {
     found: Category,
 }
 
+/// How a damaged wave fits its code.
+pub(super) enum PartialFit {
+    /// It fits as far as it goes.
+    AllRecords,
+    /// It fits up to this address.
+    UpTo(ElfAddress),
+}
+
 /// What the walk did at an instruction that is not plain.
 enum Outcome {
     /// The instruction left the record.
@@ -94,8 +102,24 @@ impl Stitcher {
         !self.has_failed() && (self.reached_end || stands_before_end)
     }
 
-    pub fn damage(&self, wave: &Wave) -> Option<Damage> {
-        let Mismatch { address, expected, found } = self.mismatch?;
+    /// How far a walk got that is not whole, if that is too far to be chance. `has_all` says that its wave is over.
+    pub(super) fn partial_fit(&self, has_all: bool) -> Option<PartialFit> {
+        if self.matched < CONVINCING_RECORDS as u64 {
+            return None;
+        }
+        // The last record of a wave that lost its other ones is still its end.
+        if has_all && self.matched + 1 >= self.settled {
+            return Some(PartialFit::AllRecords);
+        }
+        self.mismatch.map(|mismatch| PartialFit::UpTo(mismatch.address))
+    }
+
+    pub fn damage(&self, code: &StreamCode, wave: &Wave) -> Option<Damage> {
+        let Some(Mismatch { address, expected, found }) = self.mismatch else {
+            // A wave whose way was lost, as in a trap handler, may have ended anywhere.
+            let ends_early = wave.complete && wave.contexts == 0 && self.cursor.is_some() && !self.is_whole(code);
+            return ends_early.then_some(Damage::EndsEarly { place: wave.occupant.place });
+        };
         Some(Damage::CodeMismatch {
             place: wave.occupant.place,
             address: address.0,
@@ -103,6 +127,7 @@ impl Stitcher {
             found,
             matched: self.matched,
             records: self.settled,
+            siblings_fit: false,
         })
     }
 

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::loads::Loads;
 use super::output::{Item, StepOutput};
+use super::pairing::Pairing;
 use super::queue::{QUEUES, Queue, queue_number};
 use super::registers::{Userdata, global, initiator};
 use super::rocm_markers::{RocmMarkers, RocmWord};
@@ -27,6 +28,7 @@ pub(super) struct Engine {
     pub silent_barrier_waits: bool,
     /// Whether to report registers, hardware events, API markers and the other SIMD's ops.
     pub minor_events: bool,
+    pub pairing: Pairing,
     loads: Loads,
     queues: [Queue; QUEUES],
     is_gfx9: bool,
@@ -46,6 +48,7 @@ impl Engine {
             traced: TracedPlace { cu: setup.traced_cu, simd: None },
             silent_barrier_waits: false,
             minor_events: setup.minor_events,
+            pairing: Pairing::default(),
             loads: Loads::new(&setup.early_loads),
             queues: Default::default(),
             is_gfx9,
@@ -83,6 +86,7 @@ impl Engine {
                 queue.marker_words.reset();
             }
         }
+        self.pairing.excuse();
         self.damage_count += 1;
         if self.damage_count <= limits::DAMAGE_REPORTS {
             self.emit(token, EventKind::Damage(damage));
@@ -177,6 +181,14 @@ impl Engine {
         Occupant { place: token.place(), entry: self.entry_address(queue), dispatch, ..Occupant::default() }
     }
 
+    /// Reports a new wave's start if its place is taken.
+    pub fn check_start(&mut self, token: &Token) {
+        let place = token.place();
+        if self.pairing.is_stray_start(self.occupants.contains_key(&place)) {
+            self.damage(token, Damage::Unpaired { place });
+        }
+    }
+
     pub fn occupy(&mut self, token: &Token, occupant: Occupant) {
         self.occupants.insert(occupant.place, occupant.clone());
         self.emit(token, EventKind::WaveStart(occupant));
@@ -186,11 +198,24 @@ impl Engine {
     /// report that wave all the same.
     pub fn vacate(&mut self, token: &Token, invent_start: bool) {
         let place = token.place();
-        if let Some(occupant) = self.occupants.remove(&place) {
+        let occupant = self.occupants.remove(&place);
+        if self.pairing.is_stray_end(place, occupant.is_some()) {
+            self.damage(token, Damage::Unpaired { place });
+        }
+        if let Some(occupant) = occupant {
             self.emit(token, EventKind::WaveEnd(occupant));
         } else if invent_start {
             let occupant = Occupant { place, ..Occupant::default() };
             self.emit_at(Cycles(0), token.offset(), EventKind::WaveStart(occupant.clone()));
+            self.emit(token, EventKind::WaveEnd(occupant));
+        }
+    }
+
+    /// Ends all waves at `token`.
+    pub fn vacate_all(&mut self, token: &Token) {
+        let mut occupants: Vec<_> = std::mem::take(&mut self.occupants).into_values().collect();
+        occupants.sort_by_key(|occupant| occupant.place);
+        for occupant in occupants {
             self.emit(token, EventKind::WaveEnd(occupant));
         }
     }

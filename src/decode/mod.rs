@@ -12,6 +12,7 @@ mod family;
 mod gfx9;
 mod loads;
 mod output;
+mod pairing;
 mod queue;
 mod rdna;
 mod realtime_samples;

@@ -12,7 +12,8 @@ use super::stream::Stream;
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{
-    CodeLoad, Cycles, Dispatch, Event, EventKind, Generation, GpuAddress, InputProblem, Occupant, Ticks, TracedPlace,
+    CodeLoad, Cycles, Dispatch, Event, EventKind, Generation, GpuAddress, InputProblem, Occupant, Place, Ticks,
+    TracedPlace,
 };
 use crate::token::{Kind, Tokens};
 
@@ -51,10 +52,13 @@ pub(crate) struct Survey {
     /// Whether nothing tells that, as in a decoded folder without wave files.
     pub traced_is_unknown: bool,
     pub traced_waves: u64,
+    pub shader_data_words: u64,
     /// Whether instruction tracing was on for the traced waves.
     pub has_instructions: bool,
     /// The CUs that held waves.
     pub cus: BTreeSet<u8>,
+    /// The first place of the first shader array that held a wave. rocprofv3 traces no other array.
+    pub traceable: Option<Place>,
     /// Whether the header says that `s_barrier_wait` may leave no token.
     pub silent_barrier_waits: bool,
 }
@@ -150,6 +154,7 @@ impl Surveyor {
             EventKind::WaveEnd(occupant) => self.wave_end(&occupant, event.time, offset),
             EventKind::Dispatch(dispatch) => self.dispatch(*dispatch, event.time, offset),
             EventKind::Load(load) if self.survey.loads.len() < limits::CODE_LOADS => self.survey.loads.push(load),
+            EventKind::ShaderData(_) => self.survey.shader_data_words += 1,
             EventKind::Realtime(tick) => self.samples.add(event.time, tick),
             _ => {}
         }
@@ -158,6 +163,9 @@ impl Surveyor {
     fn wave_start(&mut self, occupant: &Occupant, time: Cycles, traced: Option<TracedPlace>) {
         let traced_waves = u64::from(traced.is_some_and(|traced| traced.holds(occupant.place)));
         self.cu_held_wave[usize::from(occupant.place.cu)] = true;
+        if occupant.place.cu < Place::FIRST_CU_OF_SECOND_ARRAY {
+            self.survey.traceable.get_or_insert(occupant.place);
+        }
         self.running_waves += 1;
         self.survey.waves += 1;
         self.survey.traced_waves += traced_waves;

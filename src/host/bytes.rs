@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use memmap2::Mmap;
 
-use super::spool::temporary_file;
+use super::temporary::{InFolder, chosen, temporary_file};
 use crate::limits;
 use crate::model::InputProblem;
 
@@ -105,17 +105,18 @@ impl Bytes {
             return Ok(head.into());
         }
 
-        let mut writer = io::BufWriter::with_capacity(BYTES_PER_WRITE, temporary_file(spool_folder)?);
+        let file = InFolder { writer: temporary_file(spool_folder)?, folder: chosen(spool_folder) };
+        let mut writer = io::BufWriter::with_capacity(BYTES_PER_WRITE, file);
         writer.write_all(&head)?;
         let length = head_length + io::copy(&mut reader, &mut writer)?;
         if length > limit {
             return Err(too_large());
         }
-        Self::map(&writer.into_inner()?)
+        Self::map(&writer.into_inner()?.writer)
     }
 
     #[allow(unsafe_code)]
-    fn map(file: &File) -> io::Result<Self> {
+    pub(super) fn map(file: &File) -> io::Result<Self> {
         // SAFETY: the mapping is only read. Like every tool that maps its input, we rely on nobody shortening the
         // file meanwhile; docs/limits.md says so.
         let map = unsafe { Mmap::map(file) }?;

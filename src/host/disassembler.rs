@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use super::spool::temporary_file;
+use super::temporary::temporary_file;
 
 /// The versions of LLVM whose programs are sought under names such as `llvm-objdump-22`.
 const LLVM_VERSIONS: RangeInclusive<u32> = 14..=30;

@@ -3,12 +3,14 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use super::archive::Archive;
 use super::bytes::Bytes;
-use super::spool::named_temporary_file;
+use super::fault::is_fault_of_machine;
+use super::temporary::named_temporary_file;
+use crate::error::{Error, Result};
 use crate::model::InputProblem;
 
 /// The default is the disk. A file in an archive has a path such as `capture.zip/host/a.att`.
@@ -16,6 +18,8 @@ use crate::model::InputProblem;
 pub(crate) struct Files {
     archive: Option<Arc<Archive>>,
     spool_folder: Option<Arc<Path>>,
+    /// The first file that this machine, and not the file itself, kept from being read.
+    fault: Arc<OnceLock<(PathBuf, InputProblem)>>,
 }
 
 impl Files {
@@ -25,21 +29,41 @@ impl Files {
 
     /// The files in the archive at `path`, which has these `bytes` once any gzip is taken off.
     pub fn of_archive(path: &Path, bytes: Bytes) -> Result<Self, InputProblem> {
-        Ok(Self { archive: Some(Arc::new(Archive::new(path, bytes)?)), spool_folder: None })
+        Ok(Self { archive: Some(Arc::new(Archive::new(path, bytes)?)), ..Self::default() })
     }
 
     /// The same files, with another folder for what must be decompressed.
     pub fn spooling_in(&self, spool_folder: Option<&Path>) -> Self {
-        Self { archive: self.archive.clone(), spool_folder: spool_folder.map(Arc::from) }
+        Self { spool_folder: spool_folder.map(Arc::from), ..self.clone() }
+    }
+
+    /// The same files, without the faults of earlier readers.
+    pub fn afresh(&self) -> Self {
+        Self { fault: Arc::default(), ..self.clone() }
+    }
+
+    /// Fails if this machine has kept a file from being read. Its reader may have gone on without that file.
+    pub fn check_machine(&self) -> Result<()> {
+        self.fault.get().map_or(Ok(()), |(path, problem)| Err(Error::input(path, problem.clone())))
+    }
+
+    fn note_fault(&self, path: &Path, error: io::Error) -> io::Error {
+        if !is_fault_of_machine(&error) {
+            return error;
+        }
+        let kind = error.kind();
+        let (_, problem) = self.fault.get_or_init(|| (path.into(), error.into()));
+        io::Error::new(kind, problem.clone())
     }
 
     /// A file's contents, decompressed if it is gzipped. On the disk it may be a pipe, and `-` is standard input.
     pub fn read(&self, path: &Path) -> io::Result<Bytes> {
         let spool_folder = self.spool_folder.as_deref();
-        match &self.archive {
-            Some(archive) => archive.read(path, spool_folder)?.gunzipped(spool_folder),
+        let read = match &self.archive {
+            Some(archive) => archive.read(path, spool_folder).and_then(|bytes| bytes.gunzipped(spool_folder)),
             None => Bytes::read(path, spool_folder),
-        }
+        };
+        read.map_err(|error| self.note_fault(path, error))
     }
 
     /// The contents of a regular file of at most `limit` bytes, as they are.
@@ -47,10 +71,11 @@ impl Files {
         if self.length(path)? > limit {
             return Err(io::Error::other(InputProblem::TooLarge { limit }));
         }
-        match &self.archive {
+        let read = match &self.archive {
             Some(archive) => archive.read(path, self.spool_folder.as_deref()),
             None => Bytes::read_stored(path, limit, self.spool_folder.as_deref()),
-        }
+        };
+        read.map_err(|error| self.note_fault(path, error))
     }
 
     /// The length of a regular file. Anything else is an error.

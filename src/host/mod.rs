@@ -5,14 +5,18 @@
 mod archive;
 mod bytes;
 mod disassembler;
+mod fault;
 mod file_bytes;
 mod files;
 mod spool;
+mod temporary;
 
 pub(crate) use archive::starts_an_archive;
 pub(crate) use bytes::{Bytes, inflation_limit};
 pub use disassembler::Disassembler;
 pub(crate) use disassembler::run_disassembler;
+pub(crate) use fault::is_fault_of_machine;
 pub use file_bytes::FileBytes;
 pub(crate) use files::Files;
-pub use spool::{Spool, SpoolError};
+pub use spool::Spool;
+pub use temporary::SpoolError;

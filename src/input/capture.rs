@@ -1,20 +1,23 @@
 //! A capture that has been opened but not decoded.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::decoded::SavedCodeSource;
 use super::metadata::Metadata;
+use super::named_code;
 use super::options::InputOptions;
 use super::recording::Recording;
 use super::source_finder::{Copies, SourceFinder};
 use crate::code::{CodeFile, LoaderEvent};
 use crate::decode::Stream;
 use crate::error::{Error, Result};
+use crate::host::{Files, is_fault_of_machine};
 use crate::limits;
 use crate::model::{
-    Chip, CounterSeries, Damage, Generation, GpuAddress, InputProblem, InputWarning, QueueEvent, Sources, Ticks,
+    Chip, CounterSeries, Damage, Generation, GpuAddress, InputProblem, InputWarning, QueueEvent, RgpWarning, Sources,
+    Ticks,
 };
 
 /// A stream that was left out of its capture.
@@ -38,6 +41,8 @@ pub struct Capture {
     pub(crate) name: String,
     /// Its first file, or its decoded folder.
     pub(crate) path: PathBuf,
+    /// Where its paths lead.
+    pub(crate) files: Files,
     /// The streams are in order of SE, and all of one generation. A capture that was opened has at least one.
     pub(crate) streams: Vec<Recording>,
     pub(crate) unreadable: Vec<UnreadableStream>,
@@ -48,6 +53,8 @@ pub struct Capture {
     /// The text of the instructions, as rocprofv3 saved it.
     pub(crate) saved_code: SavedCodeSource,
     pub(super) source_copies: Option<Copies>,
+    /// The decoded folder that it is, or that lies beside its streams.
+    pub(super) decoded_folder: Option<PathBuf>,
     pub(crate) sources: Sources,
     /// Where an RGP file's code objects were loaded.
     pub(crate) loader_events: Vec<LoaderEvent>,
@@ -91,9 +98,37 @@ impl Capture {
         matches!(self.streams.first(), Some(Recording::Decoded(_)))
     }
 
+    /// The files beside its streams that it reads: code objects, metadata, and those of a decoded folder.
+    pub fn side_files(&self) -> impl Iterator<Item = PathBuf> {
+        let is_read = |path: &PathBuf| {
+            let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+            name.ends_with(b".json") || name.starts_with(b"source_")
+        };
+        let decoded = self.decoded_folder.iter().flat_map(|folder| self.files.entries(folder)).filter(is_read);
+        self.code.iter().map(|file| file.path.clone()).chain(self.metadata.paths.iter().cloned()).chain(decoded)
+    }
+
     /// The text of the source files that its instructions name.
     pub fn sources(&self) -> &Sources {
         &self.sources
+    }
+
+    /// Fails if a fault of this machine has kept a part of the capture from being read so far.
+    pub(crate) fn check_machine(&self) -> Result<()> {
+        self.files.check_machine()?;
+        // The code files are shared with the capture that first found them.
+        self.code.iter().try_for_each(|file| file.files.check_machine())?;
+        if let Some(stream) = self.unreadable.iter().find(|stream| stream.problem.is_fault_of_machine()) {
+            return Err(Error::input(&stream.path, stream.problem.clone()));
+        }
+        for warning in &self.warnings {
+            if let InputWarning::Rgp { path, warning: RgpWarning::ChunkNotDecompressed { cause, .. } } = warning
+                && is_fault_of_machine(&**cause)
+            {
+                return Err(Error::input(path, InputProblem::Unreadable(cause.clone())));
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn warnings(&self) -> Vec<InputWarning> {
@@ -136,6 +171,7 @@ impl Capture {
         if let Some(chip) = options.chip {
             self.set_chip(chip)?;
         }
+        self.decoded_folder = self.source_copies.as_ref().map(|copies| copies.folder.clone());
         if !options.no_source {
             self.sources = Sources::new(SourceFinder::new(self.source_copies.take(), options.source_maps.clone()));
         }
@@ -146,7 +182,7 @@ impl Capture {
             self.saved_code = SavedCodeSource::None;
         } else if !self.is_decoded_folder() {
             for (path, base) in &options.code_objects {
-                self.add_named_code(path, base.map(GpuAddress))?;
+                named_code::add(&mut self, path, base.map(GpuAddress), options)?;
             }
         }
         Ok(self)
@@ -159,18 +195,6 @@ impl Capture {
         if self.metadata.chip.replace(chip) != Some(chip) {
             self.metadata.product = None;
         }
-        Ok(())
-    }
-
-    /// Adds a file that the caller named. If it was also found beside the streams, it takes the place of that entry.
-    fn add_named_code(&mut self, path: &Path, base: Option<GpuAddress>) -> Result<()> {
-        let real_path = path.canonicalize().map_err(|error| Error::input(path, error))?;
-        let is_same_file =
-            |file: &mut CodeFile| !file.explicit && file.path.canonicalize().is_ok_and(|found| found == real_path);
-        let replaced = Arc::make_mut(&mut self.code).extract_if(.., is_same_file).last();
-        // With its id, the streams' load markers would place it, but an address from the caller outranks them.
-        let id = if base.is_none() { replaced.and_then(|file| file.id) } else { None };
-        self.add_code(CodeFile { path: path.into(), id, base, explicit: true, ..CodeFile::default() });
         Ok(())
     }
 }

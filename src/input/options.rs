@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::named_code::BundleCache;
 use super::raw::RawBuffer;
 use crate::model::Chip;
 
@@ -9,7 +10,8 @@ use crate::model::Chip;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct InputOptions {
-    /// Code objects to add, each with its load address if that is known.
+    /// Code objects to add, each with its load address if that is known. From an offload bundle, a HIP program or a
+    /// library, those for the capture's chip are taken.
     pub code_objects: Vec<(PathBuf, Option<u64>)>,
     /// Use no code at all, be it in code objects or saved as text.
     pub no_code: bool,
@@ -28,4 +30,5 @@ pub struct InputOptions {
     /// The folder for temporary files, which hold large inputs that are compressed, piped or in chunks. The default
     /// is the system's.
     pub spool_folder: Option<PathBuf>,
+    pub(super) bundles: BundleCache,
 }

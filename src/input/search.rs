@@ -1,7 +1,6 @@
 //! Searches a folder or an archive for streams and decoded folders.
 
 use std::collections::HashSet;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -35,7 +34,7 @@ impl Search {
                 Ok(entry) if entry.depth() > limits::FOLDER_DEPTH => return Self { is_too_deep: true, ..search },
                 Ok(entry) if entry.file_type().is_file() => search.note_file(entry.path()),
                 Ok(_) => {}
-                Err(error) => search.note_if_forbidden(root, error),
+                Err(error) => search.note_error(root, error),
             }
         }
         search
@@ -67,12 +66,14 @@ impl Search {
         self.has_archives |= names::without_archive_extension(&name) != name;
     }
 
-    /// The walk's other errors are dangling links and loops.
-    fn note_if_forbidden(&mut self, root: &Path, error: walkdir::Error) {
+    fn note_error(&mut self, root: &Path, error: walkdir::Error) {
         let path = error.path().unwrap_or(root).to_owned();
-        if let Some(cause) = error.into_io_error()
-            && cause.kind() == io::ErrorKind::PermissionDenied
-        {
+        // A loop of links leads only to what has been searched.
+        let Some(cause) = error.into_io_error() else { return };
+        if path.is_symlink() && !path.exists() {
+            // If the link is named as a stream is, opening it reports that stream as unreadable.
+            self.note_file(&path);
+        } else {
             self.forbidden.push(Error::input(&path, cause));
         }
     }

@@ -62,12 +62,13 @@ impl Source {
         self.below_root.as_deref()
     }
 
-    /// Reads the files' headers and the metadata around them. It fails only if no stream can be read; others that
-    /// cannot are reported as damage when the capture is run.
+    /// Reads the files' headers and the metadata around them. It fails if no stream can be read, or through a fault of
+    /// this machine. Other streams that cannot be read are reported as damage when the capture is run.
     pub fn open(&self, options: &InputOptions) -> Result<Capture> {
-        let files = self.files.spooling_in(options.spool_folder.as_deref());
+        let files = self.files.afresh().spooling_in(options.spool_folder.as_deref());
         let first = &self.stream_files[0].path;
-        let mut capture = Capture { name: self.name(), path: first.clone(), ..Capture::default() };
+        let mut capture =
+            Capture { name: self.name(), path: first.clone(), files: files.clone(), ..Capture::default() };
         match &self.form {
             Form::Streams(_) => self.read_files(&mut capture, &files, options)?,
             Form::Chunks(_) => self.read_chunks(&mut capture, &files, options)?,
@@ -85,14 +86,19 @@ impl Source {
                 surroundings.add_to(&mut capture, &self.name, &files, self.below_root.is_some());
             }
         }
+        capture.check_machine()?;
         capture.complete(options)
     }
 
     fn read_files(&self, capture: &mut Capture, files: &Files, options: &InputOptions) -> Result<()> {
         let mut unreadable = Vec::new();
         for file in &self.stream_files {
-            if let Err(problem) = file.read(capture, files, options) {
-                unreadable.push(UnreadableStream { se: file.se.unwrap_or(0), path: file.path.clone(), problem });
+            match file.read(capture, files, options) {
+                Ok(()) => {}
+                Err(problem) if problem.is_fault_of_machine() => return Err(Error::input(&file.path, problem)),
+                Err(problem) => {
+                    unreadable.push(UnreadableStream { se: file.se.unwrap_or(0), path: file.path.clone(), problem });
+                }
             }
         }
         if capture.streams.is_empty() {

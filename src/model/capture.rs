@@ -40,6 +40,13 @@ pub struct CaptureInfo {
     pub span: Range<Moment>,
     /// The part in which instructions are shown, if they do not all fit [`Needs::max_instructions`](crate::Needs).
     pub detail: Option<Range<Moment>>,
+    /// The part in which waves and dispatches begin that are shown, if they do not all fit
+    /// [`Needs::max_events`](crate::Needs).
+    pub wave_window: Option<Range<Moment>>,
+    /// The same for shader data, markers, registers, hardware events, counters and queue timings.
+    pub event_window: Option<Range<Moment>>,
+    /// How many points a curve over the whole timeline may have within that budget.
+    pub curve_points: u64,
     /// Where the timeline lies on the host's clock.
     pub host_time: HostTime,
     /// Why real time is only an estimate, if it is not from the streams' own samples.
@@ -69,6 +76,8 @@ pub struct CaptureInfo {
 }
 
 impl CaptureInfo {
+    pub(crate) const MOST_CURVE_POINTS: u64 = 4096;
+
     /// A capture that has no streams or dispatches yet, for testing a sink.
     pub fn new(name: &str, generation: Generation) -> Self {
         Self {
@@ -85,6 +94,9 @@ impl CaptureInfo {
             code_objects: Vec::new(),
             span: Range::default(),
             detail: None,
+            wave_window: None,
+            event_window: None,
+            curve_points: Self::MOST_CURVE_POINTS,
             host_time: HostTime::undated(HostClock::Unix, Nanos(0), ""),
             assumed_clock: None,
             assumed_rate: None,
@@ -190,16 +202,26 @@ pub struct StreamInfo {
     pub traced_simd: Option<u8>,
     /// Waves on the whole shader engine, whatever the filters.
     pub waves: u64,
-    /// Those of them on the traced CU or SIMD.
+    /// Those of them that the filters keep, if [`Needs::kept_waves`](crate::Needs) asks for that, and else all.
+    pub kept_waves: u64,
+    /// Those of all that ran on the traced CU or SIMD.
     pub traced_waves: u64,
     /// Whether instruction tracing was on for those.
     pub has_instructions: bool,
+    /// The words that its waves sent with `s_ttracedata`, whatever the filters.
+    pub shader_data_words: u64,
     /// The clock that puts its times on the timeline.
     pub clock: StreamClock,
     /// [`CaptureInfo::span`] in its own cycles. Events outside it are still delivered.
     pub span: Range<Cycles>,
     /// Instructions that start in this range fit the sink's budget.
     pub detail: Range<Cycles>,
+    /// So do the waves that begin in this one.
+    pub wave_window: Range<Cycles>,
+    /// So do the other events in this one.
+    pub event_window: Range<Cycles>,
+    /// How many events may accompany its instructions, such as the slices of pipes and loops.
+    pub most_companions: u64,
 }
 
 impl StreamInfo {
@@ -214,11 +236,16 @@ impl StreamInfo {
             traced_cu_is_known: true,
             traced_simd: None,
             waves: 0,
+            kept_waves: 0,
             traced_waves: 0,
             has_instructions: true,
+            shader_data_words: 0,
             clock: StreamClock::default(),
             span,
             detail: Cycles(0)..Cycles::MAX,
+            wave_window: Cycles(0)..Cycles::MAX,
+            event_window: Cycles(0)..Cycles::MAX,
+            most_companions: u64::MAX,
         }
     }
 

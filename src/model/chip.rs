@@ -293,6 +293,8 @@ static CHIPS: &[Chip] = &[
     with_more_vgprs(chip("gfx1201", 0x4E, Isa::Rdna4)),
     with_more_vgprs(chip("gfx12-generic", 0x59, Isa::Rdna4)),
     chip("gfx1250", 0x49, Isa::Mi400),
+    chip("gfx1251", 0x5A, Isa::Mi400),
+    chip("gfx12-5-generic", 0x5B, Isa::Mi400),
 ];
 
 impl Chip {

@@ -13,8 +13,16 @@ pub enum Damage {
     TokensLost,
     /// Bytes that are no token of this generation, or one with an impossible field.
     BadToken,
-    /// A time stamp that runs backwards or lies days ahead. It was ignored.
+    /// A time stamp that runs backwards, lies days ahead, or leaps while real time does not. It was ignored.
     BadTime,
+    /// A second header shows that tracing began again. The waves that were running end there.
+    Restarted,
+    /// A wave starts where one is running, or ends where none is.
+    #[non_exhaustive]
+    Unpaired {
+        /// Where.
+        place: Place,
+    },
     /// The stream ends while waves are running.
     #[non_exhaustive]
     CutShort {
@@ -40,6 +48,9 @@ pub enum Damage {
         matched: u64,
         /// Records of the wave.
         records: u64,
+        /// Whether at least as many of the stream's waves fitted the same kernel to its end as did not, and
+        /// no other stopped at this address.
+        siblings_fit: bool,
     },
     /// A file of a decoded folder is missing, cut off or malformed. What it holds from the fault on is left out.
     #[non_exhaustive]
@@ -59,7 +70,7 @@ pub enum Damage {
         /// Records of the wave.
         records: u64,
     },
-    /// The records of a wave in a decoded folder stop in the middle of its kernel, although the wave ended.
+    /// The records of a wave stop in the middle of its kernel, although the wave ended.
     #[non_exhaustive]
     EndsEarly {
         /// Where the wave ran.
@@ -86,12 +97,22 @@ impl Damage {
         }
     }
 
+    /// How many damaged places it stands for.
+    pub fn places(&self) -> u64 {
+        match self {
+            Self::More { count } => *count,
+            _ => 1,
+        }
+    }
+
     /// A stable key for scripts.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::TokensLost => "tokens_lost",
             Self::BadToken => "bad_token",
             Self::BadTime => "bad_time",
+            Self::Restarted => "restarted",
+            Self::Unpaired { .. } => "unpaired",
             Self::CutShort { .. } => "cut_short",
             Self::FileCutOff => "file_cut_off",
             Self::Unreadable(_) => "unreadable",
@@ -107,8 +128,12 @@ impl Damage {
     pub fn cure(&self) -> &'static str {
         match self {
             Self::TokensLost => "times and instructions near it may be wrong; trace fewer SIMDs or counters",
-            Self::BadToken | Self::BadTime | Self::More { .. } => {
+            Self::BadToken | Self::BadTime | Self::Unpaired { .. } | Self::More { .. } => {
                 "the file is probably corrupt; copy or capture it again"
+            }
+            Self::Restarted => "what ran in between is missing, and so is its time; capture again",
+            Self::CodeMismatch { siblings_fit: true, .. } => {
+                "other waves fit that code, so the file is probably corrupt; copy or capture it again"
             }
             Self::CutShort { .. } => "the trace buffer was probably full; capture again with a larger one",
             Self::FileCutOff => "copy the file again",
@@ -127,11 +152,17 @@ impl fmt::Display for Damage {
             Self::TokensLost => f.write_str("the hardware lost tokens"),
             Self::BadToken => f.write_str("invalid token"),
             Self::BadTime => f.write_str("impossible time stamp"),
+            Self::Restarted => f.write_str("a second header, at which tracing began again"),
+            Self::Unpaired { place } => write!(
+                f,
+                "the starts and ends of waves on CU {} SIMD {} slot {} do not pair up",
+                place.cu, place.simd, place.slot
+            ),
             Self::CutShort { waves: 1 } => f.write_str("the stream ends while 1 wave is running"),
             Self::CutShort { waves } => write!(f, "the stream ends while {} waves are running", Grouped(waves)),
             Self::FileCutOff => f.write_str("the file ends before the stream does"),
             Self::Unreadable(ref problem) => f.write_str(problem),
-            Self::CodeMismatch { place, address, expected, found, matched, records } => write!(
+            Self::CodeMismatch { place, address, expected, found, matched, records, .. } => write!(
                 f,
                 "the code has {expected} at {address:#x} where CU {} SIMD {} slot {} ran {}; {} of its {} instructions \
                  ({} %) matched",

@@ -55,6 +55,13 @@ pub enum EventKind {
     Damage(Damage),
 }
 
+impl EventKind {
+    /// Whether a timeline shows it as one point in time, of which there can be any number.
+    pub fn is_drawn_as_instant(&self) -> bool {
+        matches!(self, Self::Register(_) | Self::Hardware(_) | Self::Load(_) | Self::Unload(_) | Self::ShaderData(_))
+    }
+}
+
 /// What a register's address counts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

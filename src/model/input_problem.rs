@@ -53,6 +53,12 @@ pub enum InputProblem {
         /// The generation of the earlier ones.
         capture: Generation,
     },
+    /// A stream has waves in more places than any chip has.
+    #[error("a stream needs more than {limit} tracks, so it is probably corrupt")]
+    TooManyTracks {
+        /// The limit.
+        limit: u64,
+    },
     /// The chip that the caller named is of another generation than the capture.
     #[error("is a {capture} capture, and {} is a {} chip", chip.name, chip.generation)]
     WrongChip {

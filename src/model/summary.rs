@@ -30,6 +30,8 @@ impl Summary {
 pub struct CaptureSummary {
     /// The capture's name.
     pub name: String,
+    /// Its first file, or its decoded folder.
+    pub path: PathBuf,
     /// Streams decoded.
     pub streams: u64,
     /// Waves on all CUs.
@@ -40,6 +42,8 @@ pub struct CaptureSummary {
     pub instructions: u64,
     /// Those of them that were matched to code.
     pub instructions_with_address: u64,
+    /// Words that waves sent with `s_ttracedata`.
+    pub shader_data_words: u64,
     /// What was damaged or lost.
     pub damage: Vec<DamageReport>,
     /// Anything else that the user should know, each a sentence with its cure.

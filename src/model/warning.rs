@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::{
-    Address, AssumedRate, Cause, Chip, CodeProblem, Cycles, Grouped, InputWarning, SourceLine, SourceProblem,
+    Address, AssumedRate, Cause, Chip, CodeProblem, Cycles, Grouped, InputWarning, Place, SourceLine, SourceProblem,
     TracedPlace, listed,
 };
 
@@ -56,6 +56,12 @@ pub enum Warning {
         /// What gave the date, in words.
         date_origin: &'static str,
     },
+    /// The profiler's record under the capture's number is probably of another launch.
+    #[error("it gets no host time from rocprofv3's dispatch of its number, because {0}")]
+    HostRecordDoubted(RecordDoubt),
+    /// A capture without waves cannot be aligned with rocprofv3's own trace, and is merged all the same.
+    #[error("it has neither waves nor a host time, so it is drawn at the start of another capture")]
+    PlacedAtOtherCapture,
     /// A capture cannot be aligned with rocprofv3's own trace.
     #[error(
         "{capture} has no host times to align it by, which come from rocprofv3's results.json, results.db or \
@@ -86,6 +92,14 @@ pub enum Warning {
     ChipAssumed {
         /// The one whose timings are used.
         chip: &'static Chip,
+    },
+    /// Metadata or a code object names a chip that is newer than this version.
+    #[error("{name} is unknown to this version, so instructions, timings and limits are those of {}", assumed.name)]
+    UnknownChip {
+        /// The chip's name, or the words for it.
+        name: String,
+        /// The chip whose facts are used.
+        assumed: &'static Chip,
     },
     /// The chip that was named cannot have run the instructions of the saved text.
     #[error("{} lacks some of the instructions, so it is probably not the chip that ran them", chip.name)]
@@ -123,6 +137,14 @@ pub enum Warning {
         entry: Address,
         /// How many kernels fit.
         kernels: usize,
+    },
+    /// Too many kernels begin at the right place within a page for all to be tried.
+    #[error("over {limit} kernels could be the one at {:#x}, which is more than are tried", entry.gpu)]
+    TooManyCandidates {
+        /// Where the waves start.
+        entry: Address,
+        /// The limit.
+        limit: usize,
     },
     /// A stream's waves enter more code than is listed.
     #[error("one stream's functions have over {limit} instructions; further ones are not named")]
@@ -184,8 +206,8 @@ pub enum Warning {
     NoWaves,
     /// The capture has waves, but none where instructions were traced.
     #[error(
-        "there are waves but no instructions: SE {se} traced {traced}, but its waves ran elsewhere, on CU {}",
-        listed(cus)
+        "there are waves but no instructions: SE {se} traced {traced}, but its waves ran elsewhere, {}",
+        elsewhere(cus, *traceable)
     )]
     WavesMissedTracedCu {
         /// The first shader engine that had waves.
@@ -194,6 +216,8 @@ pub enum Warning {
         traced: TracedPlace,
         /// The CUs that held its waves.
         cus: Vec<u8>,
+        /// From gfx10 on, a SIMD that held a wave and can be traced.
+        traceable: Option<Place>,
     },
     /// The capture has waves on the traced CU, but no records of them.
     #[error(
@@ -226,6 +250,38 @@ pub enum Warning {
         /// The part of the timeline in which they are shown.
         shown: Range<Cycles>,
     },
+    /// A timeline shows only the waves and dispatches within its budget.
+    #[error(
+        "{} of {} waves are left out, to keep the trace quick to load; waves and dispatches that begin in cycles {}:{} \
+         are shown, and elsewhere the mean number of waves",
+        Grouped(*left_out), Grouped(*total), shown.start, shown.end
+    )]
+    WavesLeftOut {
+        /// How many waves are not shown.
+        left_out: u64,
+        /// How many the capture has.
+        total: u64,
+        /// The part of the timeline in which those that are shown begin.
+        shown: Range<Cycles>,
+    },
+    /// A timeline shows only the shader data, markers, registers and counters within its budget.
+    #[error(
+        "{} events are left out, to keep the trace quick to load; shader data, markers, registers and counters are \
+         shown in cycles {}:{}, and elsewhere counted",
+        Grouped(*left_out), shown.start, shown.end
+    )]
+    EventsLeftOut {
+        /// How many of the streams' events are not shown.
+        left_out: u64,
+        /// The part of the timeline in which they are shown.
+        shown: Range<Cycles>,
+    },
+    /// The rows that accompany instructions needed more of a timeline's budget than usual, and stop early.
+    #[error("the last {} slices of pipes, loops and states are left out, to keep the trace quick to load", Grouped(*left_out))]
+    PipesLeftOut {
+        /// How many slices are not shown.
+        left_out: u64,
+    },
     /// An OTLP trace has only the spans within its budget.
     #[error(
         "{} of {} spans are left out, and the waves shown are an even sample",
@@ -237,6 +293,16 @@ pub enum Warning {
         /// How many there would be.
         total: u64,
     },
+    /// An environment variable has a value that is not understood.
+    #[error("{name}={value} is ignored; expected {expected}")]
+    SettingIgnored {
+        /// The variable.
+        name: String,
+        /// Its value.
+        value: String,
+        /// The values that are understood.
+        expected: &'static str,
+    },
     /// An OTLP receiver accepted the spans with a remark.
     #[error("{endpoint} took the spans, and says: {remark}")]
     ReceiverRemark {
@@ -245,6 +311,40 @@ pub enum Warning {
         /// What it said.
         remark: String,
     },
+}
+
+/// Why a dispatch that the profiler recorded is probably not the one that was traced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RecordDoubt {
+    /// The profiler traced stretches of time.
+    #[error("the run traced regions, whose numbers are no dispatch ids")]
+    NumbersCountFiles,
+    /// The agents differ.
+    #[error("that ran on another GPU")]
+    OtherGpu,
+    /// The names differ, and not through renaming.
+    #[error("that is of another kernel")]
+    OtherKernel,
+    /// The sizes of the workgroups differ.
+    #[error("that has workgroups of another size")]
+    OtherWorkgroup,
+    /// More waves were traced than its grid has.
+    #[error("that has fewer waves than were traced")]
+    SmallerGrid,
+    /// The traced waves ran for much longer.
+    #[error("that is shorter than the waves that were traced")]
+    TooShort,
+}
+
+fn elsewhere(cus: &[u8], traceable: Option<Place>) -> String {
+    match traceable {
+        Some(place) => format!("such as on CU {} SIMD {}", place.cu, place.simd),
+        None if cus.iter().all(|&cu| cu >= Place::FIRST_CU_OF_SECOND_ARRAY) => {
+            "all in the second shader array, which cannot be traced".into()
+        }
+        None => format!("on CU {}", listed(cus)),
+    }
 }
 
 fn for_kernel(entry: Option<Address>) -> String {

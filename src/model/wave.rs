@@ -18,6 +18,9 @@ pub struct Place {
 }
 
 impl Place {
+    /// The numbers of the second shader array's CUs begin here.
+    pub const FIRST_CU_OF_SECOND_ARRAY: u8 = 128;
+
     pub(crate) fn new(array: u64, cu: u64, simd: u64, slot: u64) -> Self {
         const CUS_PER_ARRAY: u64 = 128;
         Self { cu: ((array * CUS_PER_ARRAY) | cu) as u8, simd: simd as u8, slot: slot as u8 }

@@ -1,73 +1,153 @@
-//! Chooses, for each capture, the one window of time whose instructions a sink can show.
+//! Shares out the events that a sink can show, and chooses the windows of time that hold them.
 //!
-//! The instructions are counted exactly, after the filters, in a pass of their own. The window grows outwards from the
-//! median instruction, where a kernel is in full swing.
+//! The events are counted after the filters, in a pass of their own. Each layer of each capture gets one window, which
+//! grows outwards from its median event, where a kernel is in full swing.
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
-use super::histogram::Histogram;
+use super::census::{Census, Layer};
+use super::needs::{MaxEvents, Needs};
 use super::plan::Plan;
-use super::stream_reader::StreamReader;
 use crate::Result;
-use crate::model::{CaptureInfo, Cycles};
+use crate::model::{CaptureInfo, Cycles, StreamInfo};
 
-/// Shares `budget` equally among the captures, and passes on what the small ones do not need.
-pub(super) fn place_windows(plans: &mut [Plan], mut budget: u64) -> Result<()> {
-    let streams = plans.iter().flat_map(|plan| &plan.streams);
-    if streams.map(|stream| stream.recording.most_records()).sum::<u64>() <= budget {
+/// A stream draws up to this many curves over time.
+const CURVES_PER_STREAM: u64 = 6;
+/// It has about this many tracks and slices however little of it is shown.
+const ROWS_PER_STREAM: u64 = 32;
+/// The curves may take one part in this many of the budget.
+const PARTS_FOR_CURVES: u64 = 10;
+
+/// How many events each layer may have over all captures.
+struct Shares {
+    by_layer: [u64; Layer::ALL.len()],
+    /// How many may accompany the instructions.
+    companions: u64,
+}
+
+pub(super) fn place_windows(plans: &mut [Plan], needs: &Needs) -> Result<()> {
+    let streams: u64 = plans.iter().map(|plan| plan.streams.len() as u64).sum();
+    let mut limit = needs.max_events;
+    if let MaxEvents::InAll(most) | MaxEvents::BesideInstructions(most) = &mut limit {
+        let points = (*most / PARTS_FOR_CURVES / CURVES_PER_STREAM / streams).clamp(1, CaptureInfo::MOST_CURVE_POINTS);
+        *most = most.saturating_sub((points * CURVES_PER_STREAM + ROWS_PER_STREAM) * streams);
+        for plan in plans.iter_mut() {
+            plan.info_mut().curve_points = points;
+        }
+    }
+
+    let at_most = Layer::ALL.map(|layer| plans.iter().map(|plan| layer.upper_bound(plan)).sum());
+    if Shares::of(at_most, needs, limit).by_layer == at_most {
         return Ok(());
     }
+    let parts = Census::parts_for(streams);
     let mut counted = Vec::new();
-    for plan in plans {
+    for plan in plans.iter() {
         let whole = plan.info.span.start.cycles..plan.info.span.end.cycles + Cycles(1);
-        counted.push((count(plan, &whole)?, plan));
+        counted.push(Census::take(plan, &whole, parts)?);
     }
-    counted.sort_by_key(|(histogram, _)| histogram.total());
-    let mut captures_left = counted.len() as u64;
-    for (mut histogram, plan) in counted {
-        let share = budget / captures_left;
-        captures_left -= 1;
-        budget -= share.min(histogram.total());
-        if histogram.total() <= share {
-            continue;
+    let totals = Layer::ALL.map(|layer| counted.iter().map(|census| census.total(layer)).sum());
+    let shares = Shares::of(totals, needs, limit);
+    for layer in Layer::ALL {
+        let wanted: Vec<_> = counted.iter().map(|census| census.total(layer)).collect();
+        let granted = fair_shares(&wanted, shares.by_layer[layer as usize]);
+        for ((plan, census), share) in plans.iter_mut().zip(&counted).zip(granted) {
+            let by_stream = place_window(plan, census, layer, share, parts)?;
+            if layer == Layer::Instructions && shares.companions < u64::MAX {
+                let per_instruction = shares.companions as f64 / shares.by_layer[layer as usize].max(1) as f64;
+                for (stream, instructions) in plan.info_mut().streams.iter_mut().zip(by_stream) {
+                    stream.most_companions = (instructions as f64 * per_instruction) as u64;
+                }
+            }
         }
-        while let Some(span) = histogram.closer_look(share) {
-            histogram = count(plan, &span)?;
-        }
-        set_detail(plan.info_mut(), histogram.window(share));
     }
     Ok(())
 }
 
-fn count(plan: &Plan, span: &Range<Cycles>) -> Result<Histogram> {
-    plan.options.expect_bytes(plan.stream_bytes());
-    let mut all = Histogram::new(span);
-    let count_stream = |stream: usize| {
-        let clock = &plan.info.streams[stream].clock;
-        let mut histogram = Histogram::new(span);
-        StreamReader::new(plan, stream).for_each_batch(|batch| {
-            for (_, records) in batch.instructions() {
-                for record in records {
-                    histogram.count(clock.cycles(record.start));
-                }
-            }
-            Ok(())
-        })?;
-        Ok(histogram)
-    };
-    let streams = (0..plan.streams.len()).into_par_iter().with_max_len(1);
-    for histogram in streams.map(count_stream).collect::<Result<Vec<_>>>()? {
-        all.absorb(&histogram);
+impl Shares {
+    fn of([instructions, waves, others]: [u64; 3], needs: &Needs, limit: MaxEvents) -> Self {
+        let mut instructions = instructions.min(needs.max_instructions.unwrap_or(u64::MAX));
+        let per_instruction = 1.0 + needs.companions_per_instruction;
+        let room_beside = match limit {
+            MaxEvents::All => u64::MAX,
+            MaxEvents::BesideInstructions(most) => most,
+            // Instructions are what users come for, so they have first call on two thirds.
+            MaxEvents::InAll(most) => most.saturating_sub((instructions as f64 * per_instruction) as u64).max(most / 3),
+        };
+        let granted = fair_shares(&[waves, others], room_beside);
+        let mut companions = u64::MAX;
+        if let MaxEvents::InAll(most) = limit {
+            let room = most - granted[0] - granted[1];
+            instructions = instructions.min((room as f64 / per_instruction) as u64);
+            companions = room.saturating_sub(instructions);
+        }
+        Self { by_layer: [instructions, granted[0], granted[1]], companions }
     }
-    Ok(all)
 }
 
-fn set_detail(info: &mut CaptureInfo, window: Range<Cycles>) {
+/// Shares `budget` equally, and passes on what the small claims do not need.
+fn fair_shares(claims: &[u64], mut budget: u64) -> Vec<u64> {
+    let mut by_size: Vec<_> = (0..claims.len()).collect();
+    by_size.sort_by_key(|&index| claims[index]);
+    let mut shares = vec![0; claims.len()];
+    for (served, index) in by_size.into_iter().enumerate() {
+        shares[index] = claims[index].min(budget / (claims.len() - served) as u64);
+        budget -= shares[index];
+    }
+    shares
+}
+
+/// Narrows a layer to `share` events, if it has more. Gives how many each stream then has.
+fn place_window(plan: &mut Plan, census: &Census, layer: Layer, share: u64, parts: u64) -> Result<Vec<u64>> {
+    if census.total(layer) <= share {
+        return Ok(census.by_stream(layer, &(Cycles(0)..Cycles::MAX)));
+    }
+    let mut finer = None;
+    while let Some(span) = finer.as_ref().unwrap_or(census).histogram(layer).closer_look(share) {
+        finer = Some(Census::take(plan, &span, parts)?);
+    }
+    let census = finer.as_ref().unwrap_or(census);
+    let window = census.histogram(layer).window(share);
+    set_window(plan.info_mut(), layer, &window);
+    Ok(census.by_stream(layer, &window))
+}
+
+fn set_window(info: &mut CaptureInfo, layer: Layer, window: &Range<Cycles>) {
     for stream in &mut info.streams {
-        stream.detail = stream.clock.stream_time(window.start)..stream.clock.stream_time(window.end);
+        let StreamInfo { clock, detail, wave_window, event_window, .. } = stream;
+        let of_stream = match layer {
+            Layer::Instructions => detail,
+            Layer::Waves => wave_window,
+            Layer::Others => event_window,
+        };
+        *of_stream = clock.stream_time(window.start)..clock.stream_time(window.end);
     }
     let moment = |cycles| info.streams[0].clock.at_cycles(cycles).clamped_to(&info.span);
-    info.detail = Some(moment(window.start)..moment(window.end));
+    let moments = Some(moment(window.start)..moment(window.end));
+    match layer {
+        Layer::Instructions => info.detail = moments,
+        Layer::Waves => info.wave_window = moments,
+        Layer::Others => info.event_window = moments,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_claims_leave_their_rest_to_large_ones() {
+        assert_eq!(fair_shares(&[900, 10, 500], 400), [195, 10, 195]);
+        assert_eq!(fair_shares(&[30, 10], 400), [30, 10]);
+    }
+
+    #[test]
+    fn instructions_come_first_but_leave_a_third() {
+        let needs = Needs { companions_per_instruction: 1.0, ..Needs::default() };
+        let shares = |totals| Shares::of(totals, &needs, MaxEvents::InAll(900));
+        assert_eq!(shares([5000, 5000, 5000]).by_layer, [300, 150, 150]);
+        assert_eq!(shares([5000, 20, 0]).by_layer, [440, 20, 0]);
+        assert_eq!(shares([50, 5000, 0]).by_layer, [50, 800, 0]);
+        assert_eq!(shares([50, 100, 0]).companions, 750);
+    }
 }

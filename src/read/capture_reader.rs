@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::budget::place_windows;
+use super::census::count_kept_waves;
 use super::diagnosis::why_incomplete;
 use super::host_time::Calendar;
 use super::needs::Needs;
@@ -53,14 +54,17 @@ impl CaptureReader {
     /// Prepares those of `captures` that the filter keeps, on rayon's current pool. If it keeps none, that is an
     /// [`Error::NothingSelected`].
     ///
-    /// They share their code objects, their dates and the budget of instructions.
+    /// They share their code objects, their dates and the budget of events.
     pub fn all(captures: &[Capture], options: &Options, needs: Needs) -> Result<Vec<Self>> {
         options.expect_bytes(captures.iter().map(Capture::stream_bytes).sum());
         let mut plans = plan_all(captures, &request(options, needs, true))?;
         disassemble_all(plans.iter().map(|plan| &*plan.code), || options.is_cancelled());
         options.stop_if_cancelled()?;
-        if let Some(budget) = needs.max_instructions {
-            place_windows(&mut plans, budget)?;
+        if needs.kept_waves {
+            plans.iter_mut().try_for_each(count_kept_waves)?;
+        }
+        if needs.has_budget() {
+            place_windows(&mut plans, &needs)?;
         }
         Ok(plans.into_iter().map(|plan| Self { plan }).collect())
     }
@@ -83,13 +87,15 @@ impl CaptureReader {
     /// Adds up the streams that have been read, with the damage and the warnings that only the whole capture shows.
     pub fn summarize(&self, streams: impl IntoIterator<Item = StreamSummary>) -> CaptureSummary {
         let info = &self.plan.info;
-        let mut summary = CaptureSummary { name: info.name.clone(), ..CaptureSummary::default() };
+        let mut summary =
+            CaptureSummary { name: info.name.clone(), path: info.path.clone(), ..CaptureSummary::default() };
         for stream in streams {
             summary.streams += 1;
             summary.waves += stream.waves;
             summary.waves_with_instructions += stream.waves_with_instructions;
             summary.instructions += stream.instructions;
             summary.instructions_with_address += stream.instructions_with_address;
+            summary.shader_data_words += stream.shader_data_words;
             summary.damage.extend(stream.damage);
         }
         summary.damage.extend(self.plan.unreadable.iter().map(|stream| report_unreadable(stream, info)));

@@ -11,7 +11,7 @@ use super::timeline::{TimedStream, Timeline};
 use super::{container_data, dispatches, host_time};
 use crate::code::Program;
 use crate::input::{Capture, Recording};
-use crate::model::{CaptureInfo, Chip, CodeObjectInfo, Cycles, Gpu, StreamInfo, Warning, printable};
+use crate::model::{CaptureInfo, Chip, CodeObjectInfo, Gpu, StreamInfo, Warning, printable};
 use crate::{Error, Result};
 
 /// Matches and aligns `streams`, of which there must be one or more, and gives them back beside the description.
@@ -41,12 +41,17 @@ pub(super) fn describe(
     for warning in capture.warnings() {
         info.warn(Warning::Input(warning));
     }
+    if let Some(name) = capture.metadata.unknown_chip.clone().filter(|_| chip.is_none()) {
+        info.warn(Warning::UnknownChip { name, assumed: info.likely_chip() });
+    }
     for warning in streams.iter().filter_map(SurveyedStream::warning) {
         info.warn(warning);
     }
 
     let launched = dispatches::match_launches(&mut streams);
-    info.dispatches = dispatches::describe(capture, launched, &streams, program, info.likely_chip(), &options.filter);
+    let pairings;
+    (info.dispatches, pairings) =
+        dispatches::describe(capture, launched, &streams, program, info.likely_chip(), &options.filter);
 
     let alignment = align(capture, streams, options);
     for stream in alignment.streams.iter().filter(|stream| stream.is_adrift) {
@@ -61,7 +66,11 @@ pub(super) fn describe(
     let timeline = Timeline::new(alignment, &info.dispatches, options);
     timeline.place_dispatches(&mut info.dispatches);
     info.span = timeline.span.clone();
-    info.host_time = host_time::recorded(capture, &info.dispatches, &timeline);
+    let doubt;
+    (info.host_time, doubt) = host_time::recorded(capture, &info.dispatches, &pairings, &timeline);
+    if let Some(doubt) = doubt {
+        info.warn(Warning::HostRecordDoubted(doubt));
+    }
     container_data::place(capture, &timeline, &mut info);
     for (index, stream) in timeline.streams.iter().enumerate() {
         info.streams.push(stream_info(index, stream, &timeline));
@@ -88,20 +97,21 @@ fn gpu(capture: &Capture, chip: Option<&Chip>) -> Gpu {
 
 fn stream_info(index: usize, timed: &TimedStream, timeline: &Timeline) -> StreamInfo {
     let TimedStream { surveyed: SurveyedStream { recording, survey, .. }, clock } = timed;
+    let span = clock.stream_time(timeline.span.start.cycles)..clock.stream_time(timeline.span.end.cycles);
     StreamInfo {
         index,
-        se: recording.se(),
         path: recording.path().into(),
         bytes: recording.bytes(),
         traced_cu: survey.traced.cu,
         traced_cu_is_known: !survey.traced_is_unknown,
         traced_simd: survey.traced.simd,
         waves: survey.waves,
+        kept_waves: survey.waves,
         traced_waves: survey.traced_waves,
+        shader_data_words: survey.shader_data_words,
         has_instructions: survey.has_instructions,
-        span: clock.stream_time(timeline.span.start.cycles)..clock.stream_time(timeline.span.end.cycles),
-        detail: Cycles(0)..Cycles::MAX,
         clock: clock.clone(),
+        ..StreamInfo::new(recording.se(), span)
     }
 }
 

@@ -27,6 +27,16 @@ pub(super) fn why_incomplete(plan: &Plan, summary: &CaptureSummary) -> Option<Wa
 /// If every kernel has its code, records lack names because of damage, which is reported by itself.
 fn missing_code(plan: &Plan) -> Option<Warning> {
     let program = &plan.code.program;
+    // These say better why a kernel has no code.
+    let is_explained = |warning: &Warning| {
+        matches!(
+            warning,
+            Warning::TooManyCandidates { .. } | Warning::NoCodeFits { .. } | Warning::SeveralKernelsFit { .. }
+        )
+    };
+    if program.warnings().iter().any(is_explained) {
+        return None;
+    }
     let ran = plan.info.selected_dispatches().filter(|dispatch| dispatch.waves > 0);
     let entry = ran.map(|dispatch| dispatch.dispatch.entry).filter(|&entry| !program.has_code_at(entry)).min();
     let warning = if plan.info.is_decoded_folder { Warning::NoSavedCode } else { Warning::NoCodeObject { entry } };
@@ -43,7 +53,12 @@ fn untraced_waves(plan: &Plan) -> Option<Warning> {
         }
         let se = stream.se;
         return Some(match survey.traced_waves {
-            0 => Warning::WavesMissedTracedCu { se, traced: survey.traced, cus: survey.cus.into_iter().collect() },
+            0 => Warning::WavesMissedTracedCu {
+                se,
+                traced: survey.traced,
+                cus: survey.cus.into_iter().collect(),
+                traceable: survey.traceable.filter(|_| survey.traced.simd.is_some()),
+            },
             _ => Warning::InstructionTracingOff { se, traced: survey.traced },
         });
     }

@@ -4,23 +4,32 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use super::filter::Filter;
+use super::host_records::{self, Pairing};
 use super::surveyed::SurveyedStream;
 use crate::code::{Program, kernel_named};
+use crate::decode::Survey;
 use crate::input::{Capture, HostDispatch};
-use crate::model::{Chip, Dispatch, DispatchIndex, DispatchInfo, DispatchOrigin};
+use crate::model::{
+    Chip, ClockPoint, Cycles, Dispatch, DispatchIndex, DispatchInfo, DispatchOrigin, RealtimeLine, Ticks,
+};
 
 /// Gives each stream's launches their indices within the capture, and returns the dispatch of each index.
 ///
 /// Every SE sees every dispatch, but a stream may start late or be cut short. So the first stream with the most is
 /// taken as it is, and each launch of another is paired with the next one there that has the same queue and kernel.
+/// If the stream lacks some launches, the realtime counter tells which.
 pub(super) fn match_launches(streams: &mut [SurveyedStream]) -> Vec<Dispatch> {
     let longest = streams.iter().rev().max_by_key(|stream| stream.survey.launches.len());
     let launches = longest.iter().flat_map(|stream| &stream.survey.launches);
     let mut all: Vec<_> = launches.map(|launch| launch.dispatch.clone()).collect();
+    let ticks = longest.map(|stream| launch_ticks(&stream.survey)).unwrap_or_default();
     for stream in streams {
-        let mut unpaired = Unpaired::among(&all);
-        for launch in &stream.survey.launches {
-            let index = unpaired.take_next_like(&launch.dispatch).unwrap_or_else(|| {
+        let missing = ticks.len().saturating_sub(stream.survey.launches.len());
+        let mut unpaired = Unpaired::among(&all, &ticks, missing);
+        let own_ticks = launch_ticks(&stream.survey);
+        for (position, launch) in stream.survey.launches.iter().enumerate() {
+            let tick = own_ticks.get(position).copied();
+            let index = unpaired.take_next_like(&launch.dispatch, tick).unwrap_or_else(|| {
                 all.push(launch.dispatch.clone());
                 DispatchIndex(all.len() as u32 - 1)
             });
@@ -28,6 +37,14 @@ pub(super) fn match_launches(streams: &mut [SurveyedStream]) -> Vec<Dispatch> {
         }
     }
     all
+}
+
+/// The realtime counter at each launch. There are none if the stream has too few samples.
+fn launch_ticks(survey: &Survey) -> Vec<f64> {
+    let point = |&(time, tick): &(Cycles, Ticks)| ClockPoint { cycles: time.0 as f64, nanos: tick.0 as f64 };
+    let points: Vec<_> = survey.samples.iter().map(point).collect();
+    let Some(line) = RealtimeLine::through(&points) else { return Vec::new() };
+    survey.launches.iter().map(|launch| line.nanos_at(launch.time.0 as f64)).collect()
 }
 
 /// Dispatches that run in the order in which they were launched.
@@ -48,56 +65,56 @@ impl Sequence {
 }
 
 /// The capture's dispatches that one stream has not paired with yet.
-struct Unpaired {
+struct Unpaired<'a> {
+    /// The realtime counter at each dispatch, as far as it is known.
+    ticks: &'a [f64],
+    /// How many more dispatches the stream can have missed.
+    missing: usize,
     by_queue_and_entry: HashMap<(Sequence, u64), VecDeque<DispatchIndex>>,
     /// A queue runs its dispatches in order, so none before its latest pair can follow.
     latest_by_queue: HashMap<Sequence, DispatchIndex>,
 }
 
-impl Unpaired {
-    fn among(dispatches: &[Dispatch]) -> Self {
+impl<'a> Unpaired<'a> {
+    fn among(dispatches: &[Dispatch], ticks: &'a [f64], missing: usize) -> Self {
         let mut by_queue_and_entry: HashMap<_, VecDeque<_>> = HashMap::new();
         for (index, dispatch) in dispatches.iter().enumerate() {
             let alike = by_queue_and_entry.entry((Sequence::of(dispatch), dispatch.entry.gpu)).or_default();
             alike.push_back(DispatchIndex(index as u32));
         }
-        Self { by_queue_and_entry, latest_by_queue: HashMap::new() }
+        Self { ticks, missing, by_queue_and_entry, latest_by_queue: HashMap::new() }
     }
 
-    fn take_next_like(&mut self, dispatch: &Dispatch) -> Option<DispatchIndex> {
+    fn take_next_like(&mut self, dispatch: &Dispatch, tick: Option<f64>) -> Option<DispatchIndex> {
         let alike = self.by_queue_and_entry.get_mut(&(Sequence::of(dispatch), dispatch.entry.gpu))?;
         let latest = self.latest_by_queue.entry(Sequence::of(dispatch)).or_default();
+        let distance = |index: &DispatchIndex| Some((self.ticks.get(index.position())? - tick?).abs());
         while let Some(index) = alike.pop_front() {
-            if index >= *latest {
-                *latest = index;
-                return Some(index);
+            if index < *latest {
+                continue;
             }
+            let distances = distance(&index).zip(alike.front().and_then(distance));
+            if self.missing > 0 && distances.is_some_and(|(to_this, to_next)| to_next < to_this) {
+                self.missing -= 1;
+                continue;
+            }
+            *latest = index;
+            return Some(index);
         }
         None
     }
 }
 
-/// What the host recorded of a dispatch, unless that is of another kernel. When rocprofv3 traces selected regions, the
-/// number in a stream's name is no dispatch id.
-pub(super) fn host_record<'a>(capture: &'a Capture, dispatch: &DispatchInfo) -> Option<&'a HostDispatch> {
-    // Without a number in the stream's name, ours are not the profiler's.
-    capture.metadata.first_dispatch?;
-    let record = capture.metadata.dispatches.get(&dispatch.number)?;
-    match (&record.kernel, &dispatch.kernel) {
-        (Some(recorded), Some(kernel)) if kernel_named(recorded).name != kernel.name => None,
-        _ => Some(record),
-    }
-}
-
-/// Describes each of `dispatches`. Their spans are filled in once the streams are aligned.
-pub(super) fn describe(
-    capture: &Capture,
+/// Describes each of `dispatches`. Their spans are filled in once the streams are aligned. Also gives the
+/// profiler's records of them.
+pub(super) fn describe<'a>(
+    capture: &'a Capture,
     dispatches: Vec<Dispatch>,
     streams: &[SurveyedStream],
     program: &Program,
     chip: &Chip,
     filter: &Filter,
-) -> Vec<DispatchInfo> {
+) -> (Vec<DispatchInfo>, Vec<Pairing<'a>>) {
     let first_number = capture.metadata.first_dispatch.unwrap_or(1);
     let mut kernels = HashMap::new();
     let launches = || streams.iter().flat_map(SurveyedStream::launches);
@@ -114,16 +131,26 @@ pub(super) fn describe(
         if info.kernel.is_none() {
             info.kernel = names.get(&index).map(|name| Arc::new(kernel_named(name)));
         }
-        if let Some(record) = host_record(capture, &info) {
-            add_host_record(&mut info, record);
-        }
-        info.selected = filter.keeps_dispatch(info.number, info.kernel.as_deref());
         infos.push(info);
     }
     for (index, launch) in launches() {
         infos[index.position()].waves += launch.waves;
     }
-    infos
+    let pairings = host_records::pair(&capture.metadata, &infos);
+    for (info, pairing) in infos.iter_mut().zip(&pairings) {
+        if let &Ok((id, record)) = pairing {
+            info.number = id;
+            add_host_record(info, record);
+        }
+    }
+    // Numbers keep rising after a record that has skipped some.
+    let mut least = 0;
+    for info in &mut infos {
+        info.number = info.number.max(least);
+        least = info.number.saturating_add(1);
+        info.selected = filter.keeps_dispatch(info.number, info.kernel.as_deref());
+    }
+    (infos, pairings)
 }
 
 /// The work-items in x, y and z, if the stream has the number of workgroups.

@@ -1,10 +1,10 @@
-//! Counts instructions over time, to find a window that holds a given number of them.
+//! Counts events over time, to find a window that holds a given number of them.
 
 use std::ops::Range;
 
 use crate::model::Cycles;
 
-/// How many instructions start in each equal part of a span of the timeline.
+/// How many events start in each equal part of a span of the timeline.
 #[derive(Clone)]
 pub(super) struct Histogram {
     start: Cycles,
@@ -14,24 +14,25 @@ pub(super) struct Histogram {
 }
 
 impl Histogram {
-    const MOST_PARTS: u64 = 1 << 14;
+    pub const MOST_PARTS: u64 = 1 << 14;
+    pub const FEWEST_PARTS: u64 = 64;
     /// A window is made of whole parts, so it needs to have at least about this many.
     const PARTS_PER_WINDOW: u64 = 8;
-    /// A closer look covers this many parts on each side of the median.
+    /// A closer look covers up to this many parts on each side of the median.
     const PARTS_AROUND_MEDIAN: usize = 64;
 
-    pub fn new(span: &Range<Cycles>) -> Self {
+    pub fn new(span: &Range<Cycles>, most_parts: u64) -> Self {
         let length = (span.end - span.start).0.max(1);
-        let scale = length.div_ceil(Self::MOST_PARTS).next_power_of_two().ilog2();
+        let scale = length.div_ceil(most_parts).next_power_of_two().ilog2();
         Self { start: span.start, scale, counts: vec![0; length.div_ceil(1 << scale) as usize] }
     }
 
     /// A time outside the span is not counted.
     #[inline]
-    pub fn count(&mut self, time: Cycles) {
+    pub fn add(&mut self, time: Cycles, events: u64) {
         let part = time.0.wrapping_sub(self.start.0) >> self.scale;
         if let Some(count) = self.counts.get_mut(part as usize) {
-            *count += 1;
+            *count += events;
         }
     }
 
@@ -46,11 +47,19 @@ impl Histogram {
         self.counts.iter().sum()
     }
 
-    /// The span to count again in finer parts, if these are too coarse for a window of `budget` instructions.
+    /// The events of the parts that begin in `window`.
+    pub fn total_in(&self, window: &Range<Cycles>) -> u64 {
+        let is_inside = |&(part, _): &(usize, &u64)| window.contains(&self.span(part..part).start);
+        self.counts.iter().enumerate().filter(is_inside).map(|(_, count)| count).sum()
+    }
+
+    /// The span to count again in finer parts, if these are too coarse for a window of `budget` events.
     pub fn closer_look(&self, budget: u64) -> Option<Range<Cycles>> {
         let median = self.median();
         let is_too_coarse = Self::PARTS_PER_WINDOW * self.counts[median] > budget;
-        let around = median.saturating_sub(Self::PARTS_AROUND_MEDIAN)..median + Self::PARTS_AROUND_MEDIAN;
+        // It covers at most a quarter of the parts, so that each look is closer than the one before.
+        let reach = Self::PARTS_AROUND_MEDIAN.min(self.counts.len() / 8).max(1);
+        let around = median.saturating_sub(reach)..median + reach;
         (budget > 0 && self.scale > 0 && is_too_coarse).then(|| self.span(around))
     }
 
@@ -103,9 +112,9 @@ mod tests {
 
     #[test]
     fn the_window_grows_evenly_from_the_median() {
-        let mut histogram = Histogram::new(&(Cycles(100)..Cycles(200)));
+        let mut histogram = Histogram::new(&(Cycles(100)..Cycles(200)), Histogram::MOST_PARTS);
         for time in 90..210 {
-            histogram.count(Cycles(time));
+            histogram.add(Cycles(time), 1);
         }
         assert_eq!(histogram.total(), 100);
         assert_eq!(histogram.window(0), Cycles(150)..Cycles(150));
@@ -115,10 +124,8 @@ mod tests {
 
     #[test]
     fn coarse_parts_get_a_closer_look() {
-        let mut histogram = Histogram::new(&(Cycles(0)..Cycles(1 << 18)));
-        for _ in 0..10 {
-            histogram.count(Cycles(16_000));
-        }
+        let mut histogram = Histogram::new(&(Cycles(0)..Cycles(1 << 18)), Histogram::MOST_PARTS);
+        histogram.add(Cycles(16_000), 10);
         assert_eq!(histogram.closer_look(79), Some(Cycles(16_000 - 64 * 16)..Cycles(16_000 + 64 * 16)));
         assert_eq!(histogram.closer_look(80), None);
     }

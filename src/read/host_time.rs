@@ -5,36 +5,60 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::dispatches::host_record;
+use super::host_records::{Pairing, is_too_short};
 use super::options::Options;
 use super::timeline::Timeline;
-use crate::input::Capture;
-use crate::model::{CaptureInfo, DispatchIndex, DispatchInfo, HostClock, HostTime, Nanos};
+use crate::input::{Capture, HostDispatch};
+use crate::model::{CaptureInfo, DispatchIndex, DispatchInfo, HostClock, HostTime, Nanos, RecordDoubt};
 
 /// Perfetto's times are signed, and a capture's length is still to be added.
 const LATEST: u64 = 1 << 62;
 
-/// Where the capture's own records put its timeline. [`Calendar::date`] adds the date.
-pub(super) fn recorded(capture: &Capture, dispatches: &[DispatchInfo], timeline: &Timeline) -> HostTime {
+/// Where the capture's own records put its timeline. [`Calendar::date`] adds the date. Also says why the profiler's
+/// dispatch times were not used, if it has any.
+pub(super) fn recorded(
+    capture: &Capture,
+    dispatches: &[DispatchInfo],
+    pairings: &[Pairing],
+    timeline: &Timeline,
+) -> (HostTime, Option<RecordDoubt>) {
     let on = |clock, start: u64, source| HostTime::undated(clock, Nanos(start.min(LATEST)), source);
-    if let Some(start) = start_by_dispatch(capture, dispatches, timeline) {
-        return on(HostClock::Boot, start, "rocprofv3's dispatch times (an estimate, good to about a microsecond)");
+    let mut first_doubt = None;
+    // Waves place a capture better than a launch without any does.
+    let mut selected: Vec<_> =
+        (0..).zip(dispatches.iter().zip(pairings)).filter(|(_, (info, _))| info.selected).collect();
+    selected.sort_by_key(|(_, (info, _))| info.waves == 0);
+    for (index, (info, &pairing)) in selected {
+        let waves = timeline.waves_of(DispatchIndex(index));
+        match pairing.and_then(|(_, record)| start_by_dispatch(record, info, waves)) {
+            Ok(Some(start)) => {
+                let source = "rocprofv3's dispatch times (an estimate, good to about a microsecond)";
+                return (on(HostClock::Boot, start, source), None);
+            }
+            Ok(None) => {}
+            Err(doubt) => first_doubt = first_doubt.or(Some(doubt)),
+        }
     }
-    if let Some(start) = start_by_calibration(capture, timeline) {
-        return on(HostClock::Driver, start, "the RGP file's clock calibration (measured)");
-    }
-    on(HostClock::Unix, 0, "")
+    let time = match start_by_calibration(capture, timeline) {
+        Some(start) => on(HostClock::Driver, start, "the RGP file's clock calibration (measured)"),
+        None => on(HostClock::Unix, 0, ""),
+    };
+    (time, first_doubt)
 }
 
 /// The host's span of a dispatch is longer than that of its waves, so their middles are made to agree.
-fn start_by_dispatch(capture: &Capture, dispatches: &[DispatchInfo], timeline: &Timeline) -> Option<u64> {
+fn start_by_dispatch(
+    record: &HostDispatch,
+    info: &DispatchInfo,
+    waves: Option<Range<Nanos>>,
+) -> Result<Option<u64>, RecordDoubt> {
     let middle = |span: &Range<Nanos>| span.start.0.midpoint(span.end.0);
-    let mut selected = dispatches.iter().enumerate().filter(|(_, dispatch)| dispatch.selected);
-    selected.find_map(|(index, dispatch)| {
-        let on_host = host_record(capture, dispatch)?.span.as_ref()?;
-        let on_timeline = timeline.waves_of(DispatchIndex(index as u32))?;
-        Some(middle(on_host).saturating_sub(middle(&on_timeline)))
-    })
+    let Some(on_host) = &record.span else { return Ok(None) };
+    match waves {
+        Some(waves) if is_too_short(on_host, &waves) => Err(RecordDoubt::TooShort),
+        Some(waves) => Ok(Some(middle(on_host).saturating_sub(middle(&waves)))),
+        None => Ok(Some((on_host.start - info.span.start.nanos).0)),
+    }
 }
 
 fn start_by_calibration(capture: &Capture, timeline: &Timeline) -> Option<u64> {

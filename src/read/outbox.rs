@@ -19,6 +19,8 @@ pub struct StreamSummary {
     pub instructions: u64,
     /// Those of them that were matched to code.
     pub instructions_with_address: u64,
+    /// The words that waves sent with `s_ttracedata`.
+    pub shader_data_words: u64,
     /// What was damaged or lost.
     pub damage: Vec<DamageReport>,
 }
@@ -43,6 +45,7 @@ impl Outbox {
     pub fn push_event(&mut self, event: Event) {
         match &event.kind {
             EventKind::WaveStart(_) => self.summary.waves += 1,
+            EventKind::ShaderData(_) => self.summary.shader_data_words += 1,
             EventKind::Damage(damage) => self.summary.damage.push(DamageReport {
                 path: damage.file().unwrap_or(&self.path).into(),
                 se: self.se,

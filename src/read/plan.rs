@@ -13,6 +13,7 @@ use super::options::Options;
 use super::surveyed::{SurveyedStream, hull};
 use crate::code::{Catalog, CodeCache, LazySavedText, Matching, OperandSources, WalkRules};
 use crate::decode::Setup;
+use crate::host::Files;
 use crate::input::{Capture, Recording, UnreadableStream};
 use crate::model::{Address, CaptureInfo, Damage, DispatchIndex, Generation, InputProblem, listed};
 use crate::{Error, Result};
@@ -48,6 +49,8 @@ pub(super) struct Plan {
     /// Whether the user wants no code, so that its absence is no news.
     pub no_code: bool,
     pub modified: Option<SystemTime>,
+    /// Where the capture's paths lead.
+    pub files: Files,
 }
 
 pub(super) enum Planned {
@@ -86,6 +89,7 @@ impl Plan {
         let operands =
             request.needs.operands.then(|| OperandSources { saved, disassembler: options.disassembler.clone() });
         let code = Arc::new(Catalog::new(Arc::new(program), &entries, operands));
+        capture.check_machine()?;
         let stream_plan = |stream: SurveyedStream| {
             let mut setup = Setup { minor_events: request.needs.minor_events, executions, ..stream.plain_setup() };
             if options.filter.selects_dispatches() {
@@ -107,6 +111,7 @@ impl Plan {
             bad_files: capture.bad_files.clone(),
             no_code: capture.no_code,
             modified: capture.modified,
+            files: capture.files.clone(),
         }))
     }
 
@@ -123,7 +128,7 @@ impl Plan {
 fn needs_survey(capture: &Capture, request: &Request) -> bool {
     let filter = &request.options.filter;
     request.needs.timeline
-        || request.needs.max_instructions.is_some()
+        || request.needs.has_budget()
         || !capture.code.is_empty()
         || !capture.saved_code.is_none()
         || filter.selects_dispatches()
@@ -134,8 +139,12 @@ fn needs_survey(capture: &Capture, request: &Request) -> bool {
 fn exclusion(info: &CaptureInfo, filter: &Filter) -> Option<String> {
     let name = &info.name;
     if filter.selects_dispatches() && info.selected_dispatches().next().is_none() {
-        let known = listed(info.dispatches.iter().map(|dispatch| format!("{} ({})", dispatch.number, dispatch.name())));
-        return Some(format!("the selected dispatches and kernels match no dispatch of {name}, which has {known}"));
+        let known = listed(
+            info.dispatches.iter().map(|dispatch| format!("dispatch {} ({})", dispatch.number, dispatch.name())),
+        );
+        return Some(format!(
+            "the selected dispatches and kernels match no dispatch of {name}, where there is {known}"
+        ));
     }
     let length = info.span.end.cycles;
     if filter.cycles.as_ref().is_some_and(|window| window.start >= length) {

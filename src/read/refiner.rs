@@ -6,13 +6,13 @@ use rustc_hash::FxHashMap;
 
 use super::admission::Admission;
 use super::batch::{Batch, OwnedItem};
+use super::misfits::{Misfit, Misfits};
 use super::outbox::Outbox;
 use super::plan::Plan;
 use super::window::Window;
 use super::workgroups::Workgroups;
 use crate::code::{Listing, Matcher, Matching, StreamCode};
 use crate::decode::{self, Records};
-use crate::limits;
 use crate::model::{Cycles, Damage, Event, EventKind, Place, Wave, WaveId};
 
 /// A traced wave that has begun and is kept.
@@ -47,8 +47,7 @@ pub(super) struct Refiner {
     workgroups: Workgroups,
     /// The damage that belongs to the whole capture is reported with its first stream.
     bad_files: Vec<Damage>,
-    /// How many waves did not fit their code.
-    mismatches: u64,
+    misfits: Misfits,
     /// The stream's byte at which the latest event was found.
     latest_offset: u64,
 }
@@ -66,7 +65,7 @@ impl Refiner {
             waves: FxHashMap::default(),
             workgroups: Workgroups::default(),
             bad_files: if stream == 0 { plan.bad_files.clone() } else { Vec::new() },
-            mismatches: 0,
+            misfits: Misfits::default(),
             latest_offset: 0,
         }
     }
@@ -88,9 +87,8 @@ impl Refiner {
         for damage in std::mem::take(&mut self.bad_files) {
             self.damage(Cycles(0), damage);
         }
-        if self.mismatches > limits::DAMAGE_REPORTS {
-            let time = self.outbox.summary.damage.last().map_or(Cycles(0), |last| last.time);
-            self.damage(time, Damage::More { count: self.mismatches - limits::DAMAGE_REPORTS });
+        for event in std::mem::take(&mut self.misfits).into_events() {
+            self.event(event);
         }
     }
 
@@ -196,20 +194,25 @@ impl Refiner {
             outlives_window: end < ended.end,
             ..Wave::clone(&open.wave)
         };
-        let mismatch = open.matcher.and_then(|matcher| matcher.damage(&self.code, &wave));
+        if let Some(matcher) = &open.matcher {
+            self.judge(matcher, &wave);
+        }
         let place = wave.occupant.place;
         let time = wave.span().end;
         if open.is_announced {
             self.outbox.summary.waves_with_instructions += u64::from(open.has_records);
             self.outbox.items.push(OwnedItem::EndWave(wave));
         }
-        if let Some(damage) = mismatch {
-            self.mismatches += 1;
-            if self.mismatches <= limits::DAMAGE_REPORTS {
-                self.damage(time, damage);
-            }
-        }
         self.watermark(place, time);
+    }
+
+    fn judge(&mut self, matcher: &Matcher, wave: &Wave) {
+        let entry = wave.occupant.entry;
+        if let Some(damage) = matcher.damage(&self.code, wave) {
+            self.misfits.add(Misfit { entry, time: wave.span().end, offset: self.latest_offset, damage });
+        } else if matcher.is_whole(&self.code) {
+            self.misfits.add_fit(entry);
+        }
     }
 
     /// Says how far the SIMD of `place` is settled. No new wave will begin before `time`.

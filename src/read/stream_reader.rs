@@ -11,6 +11,7 @@ use super::refiner::Refiner;
 use crate::Result;
 use crate::code::Listing;
 use crate::decode;
+use crate::host::Files;
 use crate::model::{CaptureInfo, StreamInfo};
 
 /// Reads one stream, batch by batch, in memory that does not depend on the stream's length.
@@ -20,6 +21,7 @@ pub struct StreamReader {
     capture: Arc<CaptureInfo>,
     index: usize,
     options: Arc<Options>,
+    files: Files,
     producer: Producer,
     decoded: decode::StepOutput,
     refiner: Refiner,
@@ -35,6 +37,7 @@ impl StreamReader {
             capture: plan.info.clone(),
             index,
             options: plan.options.clone(),
+            files: plan.files.clone(),
             producer: Producer::new(&plan.streams[index]),
             decoded: decode::StepOutput::default(),
             refiner: Refiner::new(plan, index),
@@ -49,8 +52,8 @@ impl StreamReader {
 
     /// The next batch, which is never empty, or `None` at the stream's end.
     ///
-    /// Damage is no error but an [`Item::Event`](crate::Item::Event). The only error is
-    /// [`Error::Cancelled`](crate::Error::Cancelled).
+    /// Damage is no error but an [`Item::Event`](crate::Item::Event). The errors are
+    /// [`Error::Cancelled`](crate::Error::Cancelled), and a fault of this machine that kept a file from being read.
     pub fn next_batch(&mut self) -> Result<Option<Batch<'_>>> {
         loop {
             self.refiner.outbox.return_buffers(&mut self.decoded);
@@ -61,6 +64,7 @@ impl StreamReader {
             if self.producer.step(&mut self.decoded, &self.options) {
                 self.refiner.refine(&mut self.decoded);
             } else {
+                self.files.check_machine()?;
                 self.refiner.finish();
                 self.is_done = true;
             }

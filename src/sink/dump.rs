@@ -124,6 +124,10 @@ impl StreamSink for DumpStream {
     fn event(&mut self, event: &Event) -> Result<()> {
         Ok(write_event(&mut self.rows, event)?)
     }
+
+    fn finish(&mut self, _: &Listing) -> Result<()> {
+        Ok(self.rows.set_aside()?)
+    }
 }
 
 /// Displays a value as several columns.

@@ -97,7 +97,9 @@ impl TraceSink for () {
     type Stream = ();
 
     fn needs(&self) -> Needs {
-        Needs::records_only()
+        let mut needs = Needs::records_only();
+        needs.overlapping_captures = true;
+        needs
     }
 
     fn begin_stream(&mut self, _: &Arc<CaptureInfo>, _: &StreamInfo) -> Result<()> {

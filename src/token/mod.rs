@@ -30,6 +30,7 @@ mod assemble;
 mod first_byte;
 pub(crate) mod gfx9;
 mod gfx9_reader;
+mod jump_check;
 mod layout;
 mod names;
 mod nibble;

@@ -1,5 +1,6 @@
 //! Frames the tokens of gfx10 and later, and keeps their clock.
 
+use super::jump_check::{JumpCheck, Sample};
 use super::layout::BAD_STAMP;
 use super::names::{Field, Kind};
 use super::nibble::Nibble;
@@ -44,6 +45,12 @@ impl StampMeaning {
     }
 }
 
+/// The reading of the realtime counter that a token carries.
+fn tick_of(token: &Token) -> Option<u64> {
+    let is_sample = token.kind() == Kind::Stamp && StampMeaning::of(token) == StampMeaning::Realtime;
+    Some(token.get(Field::Value)).filter(|&tick| is_sample && tick != 0)
+}
+
 /// Frames tokens and keeps the clock.
 ///
 /// It borrows nothing, so that its owner can hold the stream too. Every call must be given the same bytes.
@@ -52,6 +59,16 @@ pub(crate) struct RdnaReader {
     /// Where the next token starts.
     position: Nibble,
     clock: u64,
+    jumps: JumpCheck,
+    /// The latest search for a realtime sample. It is kept, so that no token is searched twice.
+    ahead: Lookahead,
+}
+
+#[derive(Clone, Copy)]
+struct Lookahead {
+    end: Nibble,
+    /// The sample that ends there, unless the search gave up.
+    tick: Option<u64>,
 }
 
 impl RdnaReader {
@@ -59,7 +76,13 @@ impl RdnaReader {
         let start = Nibble(0);
         let header = TokenSet::of(generation, false).layout(Kind::Header);
         let slots20 = header.is_some_and(|header| header.bits(Field::Slots20).of(start.word_in(bytes)) != 0);
-        Self { set: TokenSet::of(generation, slots20), position: start, clock: 0 }
+        Self {
+            set: TokenSet::of(generation, slots20),
+            position: start,
+            clock: 0,
+            jumps: JumpCheck::default(),
+            ahead: Lookahead { end: start, tick: None },
+        }
     }
 
     pub fn offset(&self) -> usize {
@@ -91,19 +114,56 @@ impl RdnaReader {
         let mut token = self.peek(bytes)?;
         self.position += usize::from(token.layout.nibbles());
         match token.kind() {
-            Kind::Stamp if StampMeaning::of(&token) == StampMeaning::Delta => {
-                let time = self.clock + token.get(Field::Value);
-                if time < limits::STREAM_CYCLES {
-                    token.time = Cycles(time);
-                } else {
-                    token.layout = &BAD_STAMP;
-                }
-            }
-            Kind::WaveStartExt if self.set.generation >= Generation::Gfx12 => self.skip_extension_bytes(bytes),
+            Kind::Stamp => self.apply_stamp(bytes, &mut token),
+            Kind::WaveStart | Kind::WaveStartExt => self.jumps.wave_starts(),
+            Kind::WaveEnd => self.jumps.wave_ends(),
             _ => {}
         }
+        self.skip_extension(bytes, &token);
         self.clock = token.time.0;
         Some(token)
+    }
+
+    /// A delta that cannot be right makes the token a bad stamp, and leaves the clock where it is.
+    fn apply_stamp(&mut self, bytes: &[u8], stamp: &mut Token) {
+        if let Some(tick) = tick_of(stamp) {
+            self.jumps.sample(Sample { clock: self.clock, tick });
+        } else if StampMeaning::of(stamp) == StampMeaning::Delta {
+            let cycles = stamp.get(Field::Value);
+            let is_contradicted = self.jumps.can_judge(cycles)
+                && self.next_tick(bytes).is_some_and(|next_tick| self.jumps.rules_out(cycles, next_tick));
+            if is_contradicted || self.clock + cycles >= limits::STREAM_CYCLES {
+                stamp.layout = &BAD_STAMP;
+            } else {
+                stamp.time = Cycles(self.clock + cycles);
+            }
+        }
+    }
+
+    /// The next reading of the realtime counter, if one comes soon.
+    fn next_tick(&mut self, bytes: &[u8]) -> Option<u64> {
+        const SEARCHED_NIBBLES: usize = 1 << 17;
+        if self.position >= self.ahead.end {
+            let mut scout = Self { ..*self };
+            let mut tick = None;
+            while tick.is_none()
+                && scout.position < self.position + SEARCHED_NIBBLES
+                && let Some(token) = scout.peek(bytes)
+            {
+                scout.position += usize::from(token.layout.nibbles());
+                scout.skip_extension(bytes, &token);
+                tick = tick_of(&token);
+            }
+            self.ahead = Lookahead { end: scout.position, tick };
+        }
+        self.ahead.tick
+    }
+
+    #[inline(always)]
+    fn skip_extension(&mut self, bytes: &[u8], token: &Token) {
+        if token.kind() == Kind::WaveStartExt && self.set.generation >= Generation::Gfx12 {
+            self.skip_extension_bytes(bytes);
+        }
     }
 
     /// An extended start goes on for as long as bytes with their lowest bit set follow it. Padding may lie between.

@@ -8,6 +8,8 @@ mod support;
 mod complete;
 mod conclusions;
 mod decoded;
+mod field;
+mod flips;
 mod objdump;
 mod pprof;
 /// These need only the streams and the tools.

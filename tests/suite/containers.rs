@@ -106,13 +106,29 @@ fn a_control_buffer_tells_of_memory_faults_and_must_cover_every_engine() {
             profile.capacity()
         );
         let folder = Folder::new();
-        folder.write("rocm.bin", buffer).write("control.bin", &control[..STATUS_OF_SE_3]);
+        folder.write("rocm.bin", buffer).write("control.bin", &control[..40]);
         folder.run(&arguments).expect(1, &["no entry for SE 3"]);
 
         folder.write("control.bin", Record(control).u32(STATUS_OF_SE_3, 1 << fault_bit).0);
         let ran = folder.run(&arguments).expect(0, &["SE 3 had a memory fault"]);
         assert!(!ran.err.contains("SE 0 had"), "{}", ran.err);
     }
+}
+
+#[test]
+fn the_size_of_a_control_buffers_entries_is_worked_out() {
+    let profile = profile("gfx1200");
+    let (buffer, control) = profile.aqlprofile(0, None);
+    let folder = Folder::new();
+    let capacity = profile.capacity();
+    let dump = |entry_bytes: usize| {
+        let resized = control.chunks(32).flat_map(|entry| entry.iter().copied().chain([0; 8]).take(entry_bytes));
+        folder.write("rocm.bin", &buffer).write("control.bin", resized.collect::<Vec<_>>());
+        let layout = format!("--raw aqlprofile --se-mask 9 --se-bytes {capacity} --disabled-se-bytes 0");
+        folder.run(&format!("dump rocm.bin {layout} --control control.bin")).ok()
+    };
+    assert_eq!(dump(32).rows("stream").len(), 2);
+    assert!(dump(16).out == dump(32).out && dump(40).out == dump(32).out);
 }
 
 #[test]

@@ -221,6 +221,22 @@ fn waves_without_instructions_name_both_cus() {
     folder.run("check a.att").expect(0, &["traced CU 1", "on CU 4, 6", "--att-target-cu"]);
 }
 
+#[test]
+fn on_rdna_the_advice_names_a_simd_of_the_first_shader_array() {
+    use sqtt2perfetto::unstable::{Field, Kind};
+
+    let advice = |cus: &[u8]| {
+        let mut script = Script::new(sqtt2perfetto::Generation::Gfx12);
+        for &cu in cus {
+            let fields = [(Field::Array, (cu / 128).into()), (Field::Cu, (cu % 128).into()), (Field::Simd, 2)];
+            script.at(8, Kind::WaveStart, &fields).at(80, Kind::WaveEnd, &fields);
+        }
+        Folder::new().write("a.att", script.assemble(0)).run("check a.att")
+    };
+    advice(&[129, 3]).expect(0, &["such as on CU 3 SIMD 2", "--att-simd-select"]);
+    assert!(!advice(&[129]).expect(0, &["second shader array"]).err.contains("--att-target-cu"));
+}
+
 /// A dump without its first row, which has the capture's name.
 #[track_caller]
 fn records(dump: Ran) -> String {
@@ -261,7 +277,7 @@ fn folders_are_searched_whatever_their_names_and_links() {
     folder.write("top/other/7_1_shader_engine_0_2.att", simulation().stream(0));
     symlink("..", folder.path("top/other/loop")).unwrap();
     symlink("other", folder.path("top/twin")).unwrap();
-    symlink("nowhere", folder.path("top/dangling.att")).unwrap();
+    symlink("nowhere", folder.path("top/dangling.txt")).unwrap();
 
     let all = folder.run("check --json top").ok().json();
     assert_eq!(all["captures"], 3);

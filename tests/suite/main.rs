@@ -7,7 +7,10 @@ mod analysis;
 mod annotate;
 mod archives;
 mod batch;
+mod budget;
+mod bundles;
 mod containers;
+mod damage;
 mod decoded;
 mod decoded_damage;
 mod decoding;
@@ -15,6 +18,7 @@ mod diff;
 mod figures;
 mod findings;
 mod golden;
+mod host_records;
 mod hostile;
 mod inputs;
 mod interface;
@@ -27,6 +31,8 @@ mod otlp;
 mod outputs;
 #[cfg(unix)]
 mod programs;
+#[cfg(unix)]
+mod record;
 mod report;
 mod source_text;
 mod stitching;

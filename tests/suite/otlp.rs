@@ -243,3 +243,87 @@ fn variables_are_honoured_but_send_nothing_by_themselves_and_secrets_stay_unprin
         !send(Vec::new(), SEND, &[("HEADERS", "s3cret")]).0.expect(1, &["HEADERS: expected"]).err.contains("s3cret")
     );
 }
+
+#[test]
+fn a_yes_from_a_web_page_or_in_a_broken_reply_is_an_error() {
+    for (answer, phrase) in [
+        ((200, "Content-Type: text/html", &b"Welcome"[..]), "a web page"),
+        ((200, "A: b", b"\n<!doctype html>"), "a web page"),
+        ((200, "Content-Type: application/x-protobuf", b"\x0a\x07\x08"), "cut off"),
+        ((200, "Content-Type: application/json", br#"{"partialSuccess":{"rej"#), "cut off"),
+    ] {
+        send(vec![answer], SEND, &[]).0.expect(1, &[phrase, "0 of 130 spans arrived"]);
+    }
+    send(vec![(200, "Content-Type: text/plain", b"OK")], SEND, &[]).0.ok();
+}
+
+#[test]
+fn a_reply_that_ends_before_its_length_is_an_error() {
+    use std::io::Write;
+
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let server = std::thread::spawn(move || {
+        let (mut socket, _) = listener.accept().unwrap();
+        socket.read_exact(&mut [0; 100]).unwrap();
+        socket.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 50\r\n\r\n").unwrap();
+        socket.shutdown(std::net::Shutdown::Write).unwrap();
+        socket.read_to_end(&mut Vec::new()).ok();
+    });
+    Folder::new().run(&SEND.replace("URL", &url)).expect(1, &["the reply is cut off"]);
+    server.join().unwrap();
+}
+
+#[test]
+fn the_file_is_kept_whole_when_sending_fails() {
+    let (folder, receiver) = (Folder::with_sample("c/a"), Receiver::start(vec![(400, "A: b", b"")]));
+    folder.add_sample("c/b");
+    folder.run(&format!("c -o x.otlp --otlp-endpoint {}", receiver.url)).expect(1, &["wrote x.otlp", "HTTP 400"]);
+    assert_eq!(receiver.finish().len(), 1);
+    assert!(crate::support::read(folder.path("x.otlp")) == folder.run("c -o - --format otlp").ok().bytes);
+}
+
+#[test]
+fn values_of_variables_have_any_case_and_unknown_ones_are_ignored_with_a_warning() {
+    let accepting = || vec![(200, "A: b", &b""[..])];
+    let (ran, requests) = send(accepting(), SEND, &[("COMPRESSION", "NONE"), ("PROTOCOL", "HTTP/JSON")]);
+    assert!(!ran.ok().err.contains("ignored") && !requests[0].headers.contains_key("content-encoding"));
+    assert_eq!(requests[0].headers["content-type"], "application/json");
+    let settings = [("COMPRESSION", "zstd"), ("PROTOCOL", "grpc"), ("TIMEOUT", "soon")];
+    let (ran, _) = send(accepting(), &format!("{SEND} --format otlp"), &settings);
+    ran.expect(0, &["COMPRESSION=zstd is ignored", "PROTOCOL=grpc is ignored", "TIMEOUT=soon is ignored"]);
+}
+
+#[test]
+fn only_the_schemes_own_proxy_is_used_and_none_for_loopback() {
+    /// Runs with a proxy of our own in `variable`, and says whether it was asked for anything.
+    fn asks_proxy(url: &str, variable: &str) -> bool {
+        let proxy = Receiver::start(Vec::new());
+        let mut command = Folder::new().command(&SEND.replace("URL", url));
+        Ran::of(command.current_dir("/").env(variable, &proxy.url).env("OTEL_EXPORTER_OTLP_TIMEOUT", "300"));
+        !proxy.finish().is_empty()
+    }
+    let receiver = Receiver::start(Vec::new());
+    assert!(!asks_proxy(&receiver.url, "HTTP_PROXY") && !asks_proxy(&receiver.url, "HTTPS_PROXY"));
+    // Linux and macOS take this address for the machine itself, but it is no loopback address.
+    let url = receiver.url.replace("127.0.0.1", "0.0.0.0");
+    assert!(asks_proxy(&url, "HTTP_PROXY") && !asks_proxy(&url, "HTTPS_PROXY"));
+    receiver.finish();
+}
+
+#[test]
+fn filters_give_other_ids_and_leave_the_whole_budget_to_what_they_keep() {
+    let folder = Folder::new();
+    let of = |options: &str| spans(&folder.run(&format!("SAMPLE -o - --format otlp-json {options}")).ok().out);
+    let ids = |options| of(options).iter().map(|span| span["spanId"].to_string()).collect::<HashSet<_>>();
+    assert!(ids("--se 0").is_disjoint(&ids("--se 1")) && ids("--se 0") == ids("--se 0"));
+    assert_eq!([of("--cu 1 --max-spans 50").len(), of("--cu 1 --max-spans all").len()], [34; 2]);
+}
+
+#[test]
+fn two_inputs_can_be_sent() {
+    let (folder, receiver) = (Folder::with_sample("a"), Receiver::start(vec![(200, "A: b", b""); 2]));
+    folder.add_sample("b");
+    folder.run(&format!("a b --otlp-endpoint {}", receiver.url)).expect(0, &["sent 260 spans"]);
+    receiver.finish();
+}

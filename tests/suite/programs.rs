@@ -1,4 +1,4 @@
-//! The commands that deal with other programs: `open`, `record`, `--merge` and `demo`.
+//! The commands that deal with other programs: `open`, `--merge` and `demo`.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -70,6 +70,35 @@ fn open_serves_one_trace_once_and_nothing_else() {
 }
 
 #[test]
+fn open_is_not_used_up_by_a_foreign_page_or_by_a_download_that_is_given_up() {
+    let folder = Folder::new();
+    folder.run("SAMPLE t.pftrace --max-events 200").ok();
+    let (mut child, port) = start_open(&folder, "t.pftrace");
+    for header in ["Origin: https://elsewhere.example", "Sec-Fetch-Site: cross-site"] {
+        assert!(get(&port, "/trace.pftrace", &format!("localhost\r\n{header}")).0.starts_with("HTTP/1.1 403"));
+    }
+    let mut given_up = request(&port, "GET", "/trace.pftrace", "localhost");
+    given_up.read_exact(&mut [0; 10]).unwrap();
+    drop(given_up);
+    // The server needs a moment in which it could wrongly end.
+    std::thread::sleep(Duration::from_millis(300));
+    let (_, body) = get(&port, "/trace.pftrace", "localhost\r\nOrigin: https://ui.perfetto.dev");
+    assert!(body == read(folder.path("t.pftrace")) && child.wait().unwrap().success());
+}
+
+#[test]
+fn open_warns_that_filters_do_not_apply_to_a_trace() {
+    let folder = Folder::new();
+    folder.run("SAMPLE t.pftrace").ok();
+    let mut command = folder.process("open t.pftrace --se 0 --no-browser --port 0");
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let first_line = BufReader::new(child.stderr.take().unwrap()).lines().next().unwrap().unwrap();
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(first_line.contains("the filters do not apply"), "{first_line}");
+}
+
+#[test]
 fn open_says_when_its_port_is_taken() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port();
@@ -119,44 +148,6 @@ fn merging_keeps_both_traces_apart_or_says_why_not() {
         .run("c -o x.pftrace --merge c/7_kernel_trace.csv")
         .expect(1, &["not a whole Perfetto trace", "--merge takes"]);
     assert!(!folder.path("x.pftrace").exists());
-}
-
-#[test]
-fn record_runs_the_profiler_without_a_shell_then_merges() {
-    let folder = with_host_times();
-    folder.run("SAMPLE c/7_results.pftrace").ok();
-    // It notes its arguments, lays a capture down in the folder after -d, and runs the program after `--`.
-    let stand_in = r#"
-        printf '%s\n' "$@" >arguments
-        cp -r c "$7/host"
-        while [ "$1" != -- ]; do shift; done
-        shift
-        exec "$@""#;
-    folder.script("rocprofv3", stand_in);
-    folder
-        .run("record --rocprofv3 ./rocprofv3 -d raw --att-target-cu 0 -- true $HOME; -- x")
-        .expect(0, &["wrote raw.pftrace", "dispatch times"]);
-    let arguments = String::from_utf8(read(folder.path("arguments"))).unwrap().replace('\n', " ");
-    assert_eq!(
-        arguments,
-        "--att --kernel-trace --output-format json pftrace -d raw --att-target-cu 0 -- true $HOME; -- x "
-    );
-    assert!(read(folder.path("raw.pftrace")).starts_with(&read(folder.path("raw/host/7_results.pftrace"))));
-
-    folder.run("record --rocprofv3 ./rocprofv3 -d raw -- true").expect(2, &["is not empty"]);
-    folder.script("failing", "exit 7");
-    folder.run("record --rocprofv3 ./rocprofv3 -d second -- ./failing").expect(7, &["failed"]);
-    folder.run("record --rocprofv3 ./absent -- true").expect(1, &["was not found", "ROCm"]);
-    folder.script("empty-handed", "exit 3");
-    folder.run("record --rocprofv3 ./empty-handed -d third -- true").expect(3, &["holds no .att", "failed"]);
-
-    // A bad output is refused before the program runs.
-    folder.write("notes.pftrace", "text");
-    std::fs::remove_file(folder.path("arguments")).unwrap();
-    folder.run("record --rocprofv3 ./rocprofv3 -d notes -- true").expect(2, &["is not a trace"]);
-    folder.run("record --rocprofv3 ./rocprofv3 -d notes -o absent/x -- true").expect(1, &["cannot write"]);
-    assert!(!folder.path("arguments").exists());
-    folder.run("record --hip-trace -o x -- true").expect(2, &["-o cannot be passed"]);
 }
 
 #[test]

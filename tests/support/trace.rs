@@ -53,6 +53,7 @@ impl Trace {
         let mut trace = Self::default();
         trace.add_packets(bytes);
         assert!(trace.stacks.values().all(|(_, open)| open.is_empty()), "a slice never ends");
+        trace.counters.values_mut().for_each(|samples| samples.sort_by_key(|&(time, _)| time));
         trace
     }
 
@@ -104,7 +105,8 @@ impl Trace {
         let (latest, open) = self.stacks.entry(event.track_uuid()).or_default();
         // Perfetto sorts by time, but nests in the order of the file where times are equal.
         assert!(
-            std::mem::replace(latest, time) <= time || (event.r#type() == Type::Instant && open.is_empty()),
+            std::mem::replace(latest, time) <= time
+                || (matches!(event.r#type(), Type::Instant | Type::Counter) && open.is_empty()),
             "time runs backwards on {track}"
         );
         let index = match event.r#type() {

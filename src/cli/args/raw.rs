@@ -29,7 +29,7 @@ pub struct Raw {
     disabled_se_bytes: Option<u64>,
     /// With --raw aqlprofile: the control buffer, which has the write pointers
     #[arg(long, value_name = "FILE", requires = "raw", hide_short_help = true)]
-    control: Option<PathBuf>,
+    pub control: Option<PathBuf>,
     /// With --control on gfx11: the buffer's GPU address
     #[arg(long, value_name = "ADDRESS", value_parser = number, requires = "control", hide_short_help = true)]
     buffer_address: Option<u64>,

@@ -77,6 +77,10 @@ impl Selection {
             .map_err(|error| Failure::Failed(format!("cannot start threads ({error}); try a smaller -j")))
     }
 
+    pub fn control_file(&self) -> Option<PathBuf> {
+        self.raw.control.clone()
+    }
+
     pub fn joins_chunks(&self) -> bool {
         self.raw.joins_chunks()
     }

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use clap::{Args, ValueEnum};
-use sqtt2perfetto::{Clock, Options, PerfettoOptions};
+use sqtt2perfetto::{Clock, MaxEvents, Options, PerfettoOptions};
 
 use super::values::{Limit, date, hertz, limit};
 
@@ -14,7 +14,10 @@ pub struct Timeline {
     /// What 1 ns on the timeline is [default: cycles]
     #[arg(long)]
     pub clock: Option<ClockName>,
-    /// How many instruction slices to write [default: 2000000]
+    /// How many slices, counter samples and tracks to write in all [default: 3000000; for open, 1000000]
+    #[arg(long, value_name = "N|all", value_parser = limit)]
+    max_events: Option<Limit>,
+    /// How many instruction slices to write. Given alone, they do not count as events [default: as many as fit]
     #[arg(long, value_name = "N|all", value_parser = limit)]
     max_instructions: Option<Limit>,
     /// Also draw each traced wave's idle, exec, wait and stall states
@@ -50,14 +53,28 @@ impl Timeline {
         options.start_time = self.start_time;
     }
 
+    /// The options for a trace that is written to a file.
     pub fn perfetto(&self) -> PerfettoOptions {
+        // Perfetto loads this many in under a minute.
+        const USUAL_EVENTS: u64 = 3_000_000;
+        self.perfetto_within(USUAL_EVENTS)
+    }
+
+    /// The trace has at most `usual_events`, unless an option says otherwise.
+    pub fn perfetto_within(&self, usual_events: u64) -> PerfettoOptions {
         let mut options = PerfettoOptions::default();
         options.clock = match self.clock {
             Some(ClockName::Real) => Clock::Real,
             Some(ClockName::Cycles) | None => Clock::Cycles,
         };
-        if let Some(limit) = self.max_instructions {
-            options.max_instructions = limit.count();
+        options.max_events = match (self.max_events, self.max_instructions) {
+            (Some(Limit::All), _) => MaxEvents::All,
+            (Some(Limit::AtMost(events)), _) => MaxEvents::InAll(events),
+            (None, Some(_)) => MaxEvents::BesideInstructions(usual_events / 3),
+            (None, None) => MaxEvents::InAll(usual_events),
+        };
+        if self.max_events.is_some() || self.max_instructions.is_some() {
+            options.max_instructions = self.max_instructions.and_then(Limit::count);
         }
         if let Some(level) = self.compression {
             options.compression = level;

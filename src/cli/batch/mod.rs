@@ -12,7 +12,7 @@ use sqtt2perfetto::{InputOptions, Options, Source, Summary};
 
 use crate::outcome::{Failure, Outcome};
 use crate::writer::TraceWriter;
-use crate::{cures, messages};
+use crate::{cures, messages, replacement};
 use jobs::{Job, Shard, shard};
 use results::{JobResult, Status};
 
@@ -51,6 +51,7 @@ impl BatchArgs {
         }
         let folder = conversion.folder;
         std::fs::create_dir_all(folder).map_err(|error| Failure::cannot_write(folder, &error))?;
+        replacement::remove_leftovers(folder, jobs.iter().map(|job| job.trace_name.as_str()));
         let results = messages::with_progress(options, |options| {
             in_parallel(&jobs, |job| JobResult {
                 trace_name: job.trace_name.clone(),

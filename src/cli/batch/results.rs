@@ -37,11 +37,7 @@ pub fn report(results: &[JobResult], folder: &Path, strict: bool) -> Outcome {
     for result in results {
         match &result.status {
             Status::Converted(summary) => {
-                for mut capture in summary.captures.iter().cloned() {
-                    // Captures in different folders can have the same name, but their traces cannot.
-                    capture.name = result.trace_name.clone();
-                    converted.captures.push(capture);
-                }
+                converted.captures.extend(summary.captures.iter().cloned());
             }
             Status::Skipped(_) => skipped += 1,
             Status::Failed(problem) => {
@@ -50,7 +46,7 @@ pub fn report(results: &[JobResult], folder: &Path, strict: bool) -> Outcome {
             }
         }
     }
-    messages::findings(&converted);
+    messages::findings(&converted, results.len() > 1);
     let printed = stdout::print(|out| write_table(out, results));
     let traces = messages::counted(converted.captures.len() as u64, "trace");
     messages::say(&format!("wrote {traces} to {}; {skipped} skipped, {failed} failed", folder.display()));

@@ -6,7 +6,7 @@ mod spool;
 
 use std::io;
 
-use sqtt2perfetto::{Cures, Damage, Error, RateSource, SourceProblem, Warning};
+use sqtt2perfetto::{Cures, Damage, Error, Place, RateSource, SourceProblem, Warning};
 
 pub use spool::OTHER_TMPDIR;
 
@@ -54,10 +54,12 @@ fn for_warning(warning: &Warning) -> Option<&'static str> {
         Warning::NoSourceText { problem: SourceProblem::NotFound, .. } => "--source-map OLD=NEW says where it is",
         Warning::NoWaveFiles => "check --att-target-cu and --att-simd-select, or launch more workgroups",
         Warning::UnusableCodeObject { problem, .. } => return code::for_problem(problem),
-        Warning::NoCodeFits { .. } => "give the one that ran with --code-object",
+        Warning::NoCodeFits { .. } | Warning::TooManyCandidates { .. } => "give the one that ran with --code-object",
         Warning::SeveralKernelsFit { .. } => "choose one with --code-object FILE@ADDRESS",
         Warning::NoDisassembler => "install llvm-objdump, or name one in LLVM_OBJDUMP, to see them",
         Warning::DisassemblerFailed { .. } => "name a newer one in LLVM_OBJDUMP",
+        // These are a graphics driver's shaders, which the user does not build.
+        Warning::NoSourceLines { function } if function.starts_with("_amdgpu_") => return None,
         Warning::NoSourceLines { .. } => {
             "to see them, build with -g or -gline-tables-only (Triton: leave TRITON_DISABLE_LINE_INFO unset)"
         }
@@ -66,15 +68,24 @@ fn for_warning(warning: &Warning) -> Option<&'static str> {
             "rebuild with -g, with the kernel's body outside macros, and have a code generator emit locations"
         }
         Warning::NoWaves => "widen --att-shader-engine-mask",
-        Warning::WavesMissedTracedCu { .. } => {
-            "capture again with --att-target-cu set to one of those (on RDNA also --att-simd-select), or launch more \
-             workgroups"
+        Warning::WavesMissedTracedCu { traceable: Some(_), .. } => {
+            "capture again with that CU as --att-target-cu and that SIMD as --att-simd-select, or launch more workgroups"
         }
+        Warning::WavesMissedTracedCu { cus, .. } if cus.iter().all(|&cu| cu >= Place::FIRST_CU_OF_SECOND_ARRAY) => {
+            "launch more workgroups"
+        }
+        Warning::WavesMissedTracedCu { .. } => {
+            "capture again with --att-target-cu set to one of those, or launch more workgroups"
+        }
+        Warning::UnknownChip { .. } => "--chip names a closer one",
         Warning::InstructionTracingOff { .. } => {
             "check --att-simd-select and --att-shader-engine-mask, or with Mesa RADV_THREAD_TRACE_INSTRUCTION_TIMING"
         }
         Warning::InstructionsLeftOut { .. } => {
-            "--max-instructions all shows them; --cycles A:B, --se or --simd choose others"
+            "--max-instructions all, without --max-events, shows them; --cycles A:B, --se or --simd choose others"
+        }
+        Warning::WavesLeftOut { .. } | Warning::EventsLeftOut { .. } | Warning::PipesLeftOut { .. } => {
+            "--max-events all shows them; --cycles A:B, --se or --dispatch choose others"
         }
         Warning::SpansLeftOut { .. } => "--max-spans all exports every one",
         _ => return None,
@@ -83,7 +94,10 @@ fn for_warning(warning: &Warning) -> Option<&'static str> {
 
 fn for_warning_label(warning: &Warning) -> Option<&'static str> {
     match warning {
-        Warning::InstructionsLeftOut { .. } => Some("--max-instructions all shows them"),
+        Warning::InstructionsLeftOut { .. } => Some("--max-instructions all, without --max-events, shows them"),
+        Warning::WavesLeftOut { .. } | Warning::EventsLeftOut { .. } | Warning::PipesLeftOut { .. } => {
+            Some("--max-events all shows them")
+        }
         _ => None,
     }
 }
@@ -93,7 +107,7 @@ fn for_damage(damage: &Damage) -> &'static str {
         Damage::CutShort { .. } => {
             "the trace buffer was probably full; raise --att-buffer-size (Mesa: RADV_THREAD_TRACE_BUFFER_SIZE)"
         }
-        Damage::CodeMismatch { .. } => {
+        Damage::CodeMismatch { siblings_fit: false, .. } => {
             "the code object or code.json is probably from another build; give the one that ran with --code-object"
         }
         _ => damage.cure(),

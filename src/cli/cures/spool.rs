@@ -1,4 +1,4 @@
-//! What to do when a temporary file fails.
+//! What to do when this machine fails a run.
 
 use std::io;
 
@@ -7,6 +7,10 @@ use sqtt2perfetto::{Cause, SpoolError};
 pub const OTHER_TMPDIR: &str = "set TMPDIR to another";
 
 pub fn for_error(error: &io::Error) -> Option<&'static str> {
+    const TOO_MANY_OPEN_FILES: i32 = 24;
+    if cfg!(unix) && error.raw_os_error() == Some(TOO_MANY_OPEN_FILES) {
+        return Some("raise the limit with `ulimit -n`, or use fewer threads with -j");
+    }
     if error.get_ref()?.is::<SpoolError>() { Some(OTHER_TMPDIR) } else { None }
 }
 

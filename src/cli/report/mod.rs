@@ -96,7 +96,8 @@ impl Report {
             let side = if side::is_saved_report(path) {
                 Side::saved(path, &name, &options.filter)?
             } else {
-                let inputs = Inputs::open(std::slice::from_ref(path), selection)?;
+                let mut inputs = Inputs::open(std::slice::from_ref(path), selection)?;
+                inputs.is_one_of_several = true;
                 self.keep_inputs(&inputs)?;
                 Side::analysed(Analysed::new(&inputs, &options, self.html.is_some())?, &name)
             };
@@ -170,9 +171,7 @@ impl Report {
     }
 
     fn keep_inputs(&self, inputs: &Inputs) -> Result<(), Failure> {
-        let code_objects = self.input.selection.input_options()?.code_objects;
-        let files = || inputs.files.iter().chain(code_objects.iter().map(|(path, _)| path));
-        self.files().try_for_each(|path| output::keep_inputs(path, files()))
+        self.files().try_for_each(|path| inputs.keep_from(path))
     }
 }
 

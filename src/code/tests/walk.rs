@@ -52,7 +52,7 @@ fn walk_with(chip: &str, text: &str, records: Vec<Instruction>, jumps: &[(u64, u
         positions: all.instructions.iter().map(position).collect(),
         records: all.instructions,
         states: all.states,
-        damage: stitcher.damage(&Wave::default()),
+        damage: stitcher.damage(&code, &Wave::default()),
         is_whole: stitcher.is_whole(&code),
     }
 }

@@ -31,6 +31,7 @@ impl Gfx9Decoder {
                 waves: [const { None }; _],
                 phase: Phase::INITIAL,
                 after_loss: false,
+                awaits_stamp: false,
                 scanning: false,
             },
         }
@@ -99,6 +100,8 @@ struct Interpreter {
     phase: Phase,
     /// Whether tokens have been lost, so that an end without a start need not be a wave from before the trace.
     after_loss: bool,
+    /// Whether a reset of the time has come, and its stamp has not.
+    awaits_stamp: bool,
     /// Whether instruction tokens are being passed over.
     scanning: bool,
 }
@@ -147,6 +150,7 @@ impl Interpreter {
         }
         match token.kind() {
             Kind::Misc => self.misc(engine, token),
+            Kind::Stamp => self.awaits_stamp = false,
             Kind::BadStamp => engine.damage(token, Damage::BadTime),
             Kind::WaveStart => self.wave_start(engine, token),
             Kind::WaveEnd => self.wave_end(engine, token),
@@ -179,7 +183,14 @@ impl Interpreter {
 
     fn misc(&mut self, engine: &mut Engine, token: &Token) {
         let name = match token.get(Field::Type) {
-            misc::TIME | misc::TIME_RESET => return,
+            misc::TIME => return,
+            misc::TIME_RESET => {
+                // One of the two resets is a changed byte, and the time of the other is lost.
+                if std::mem::replace(&mut self.awaits_stamp, true) {
+                    engine.damage(token, Damage::BadTime);
+                }
+                return;
+            }
             misc::PACKET_LOST => {
                 self.after_loss = true;
                 return engine.damage(token, Damage::TokensLost);
@@ -188,6 +199,7 @@ impl Interpreter {
             misc::STALL_BEGIN => "STALL_BEGIN",
             misc::STALL_END => "STALL_END",
             misc::SAVE_CONTEXT => {
+                engine.pairing.excuse();
                 for wave in self.waves.iter_mut().flatten() {
                     wave.ask_to_save();
                 }
@@ -201,7 +213,12 @@ impl Interpreter {
     fn wave_start(&mut self, engine: &mut Engine, token: &Token) {
         let is_traced = engine.traced.holds(token.place());
         let slot = &mut self.waves[slot_index_of(token)];
-        if is_traced && token.get(Field::Count) > LANES {
+        let switches_context = token.get(Field::Count) > LANES;
+        if switches_context {
+            engine.pairing.excuse();
+        }
+        engine.check_start(token);
+        if is_traced && switches_context {
             if let Some(wave) = slot {
                 wave.save_or_restore(engine, token.time);
             }
@@ -222,9 +239,10 @@ impl Interpreter {
     }
 
     fn wave_end(&mut self, engine: &mut Engine, token: &Token) {
-        if engine.traced.holds(token.place()) && !self.scanning {
+        let slot = &mut self.waves[slot_index_of(token)];
+        if engine.traced.holds(token.place()) && slot.is_some() {
             // A wave that is being saved ends too, but it will come back to this slot.
-            let Some(wave) = self.waves[slot_index_of(token)].take_if(|wave| wave.is_running()) else { return };
+            let Some(wave) = slot.take_if(|wave| wave.is_running()) else { return };
             wave.end(engine, token.time);
         }
         engine.vacate(token, !self.after_loss);

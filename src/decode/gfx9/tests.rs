@@ -255,9 +255,12 @@ fn a_second_start_only_replaces_the_address() {
 }
 
 #[test]
-fn an_end_without_a_start_is_ignored_on_the_traced_cu_and_after_a_loss() {
+fn an_end_without_a_start_counts_on_the_traced_cu_too_but_not_after_a_loss() {
     let decoded = Script::new(Gfx9).end(100, WAVE).end(200, UNTRACED).loss(300).end(400, UNTRACED).decode();
-    assert_eq!(decoded.events("start end"), ["0 start 4.1.5 0x0", "200 end 4.1.5 0x0"]);
+    assert_eq!(
+        decoded.events("start end"),
+        ["0 start 1.0.2 0x0", "100 end 1.0.2 0x0", "0 start 4.1.5 0x0", "200 end 4.1.5 0x0"]
+    );
 }
 
 #[test]

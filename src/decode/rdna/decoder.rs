@@ -134,6 +134,9 @@ impl Interpreter {
     #[inline(never)]
     fn rare_token(&mut self, engine: &mut Engine, token: &Token) {
         match token.kind() {
+            Kind::WaveStart | Kind::WaveEnd if self.lacks_slot(token.get(Field::Slot)) => {
+                engine.damage(token, Damage::BadToken);
+            }
             Kind::Header => self.header(engine, token),
             Kind::Unknown => engine.damage(token, Damage::BadToken),
             Kind::BadStamp => engine.damage(token, Damage::BadTime),
@@ -166,10 +169,21 @@ impl Interpreter {
         }
     }
 
+    /// The field has room for more slots than the chips of these generations have.
+    fn lacks_slot(&self, slot: u64) -> bool {
+        const SLOTS: u64 = 16;
+        matches!(self.generation, Generation::Gfx11 | Generation::Gfx12) && slot >= SLOTS
+    }
+
     /// A later header replaces the settings of the first, unless it is of another generation.
     fn header(&mut self, engine: &mut Engine, token: &Token) {
         if Generation::from_header_version(token.get(Field::Version)) != Some(self.generation) {
             return engine.damage(token, Damage::BadToken);
+        }
+        if token.time > Cycles(0) {
+            engine.damage(token, Damage::Restarted);
+            self.abandon_waves(engine);
+            engine.vacate_all(token);
         }
         let place = token.place();
         engine.traced = TracedPlace { cu: place.cu, simd: Some(place.simd) };
@@ -223,6 +237,7 @@ impl Interpreter {
             self.loss(engine, token);
         }
         if token.flag(Field::Save) {
+            engine.pairing.excuse();
             for wave in self.simd.waves.iter_mut().flatten() {
                 wave.enter_handler();
             }
@@ -266,6 +281,7 @@ impl Interpreter {
 
     fn wave_start(&mut self, engine: &mut Engine, token: &Token) {
         let place = token.place();
+        engine.check_start(token);
         let is_graphics = token.flag(Field::Gfx) && token.get(Field::Queue) != COMPUTE_STAGE;
         let mut occupant = if is_graphics {
             // The queue's program address is the last compute kernel's, and nothing says which shader this is.
@@ -308,6 +324,7 @@ impl Interpreter {
 
     /// The wave is reported as ended, but its place stays occupied.
     fn save(&mut self, engine: &mut Engine, token: &Token) {
+        engine.pairing.excuse();
         let place = token.place();
         let Some(occupant) = engine.occupants.get(&place).cloned() else { return };
         self.saved.insert(place, occupant.clone());
@@ -321,6 +338,7 @@ impl Interpreter {
 
     /// The wave is taken to be the one that was saved at this place, if there is one.
     fn restore(&mut self, engine: &mut Engine, token: &Token) {
+        engine.pairing.excuse();
         let place = token.place();
         let occupant = self.saved.remove(&place).unwrap_or(Occupant { place, ..Occupant::default() });
         if self.is_decoded(engine, place) {
@@ -333,12 +351,16 @@ impl Interpreter {
         engine.occupy(token, occupant);
     }
 
-    /// Closes the traced waves that are still open, and says how many they were.
     fn finish(&mut self, engine: &mut Engine) -> usize {
         self.emit_held_sample(engine);
+        self.abandon_waves(engine)
+    }
+
+    /// Closes the traced waves that are still open, and says how many they were.
+    fn abandon_waves(&mut self, engine: &mut Engine) -> usize {
         // Saved waves are not running, so they do not show that the stream was cut short.
-        for place in self.saved.keys() {
-            engine.occupants.remove(place);
+        for (place, _) in self.saved.drain() {
+            engine.occupants.remove(&place);
         }
         let mut open_waves = std::mem::take(&mut self.shadowed);
         open_waves.extend(self.simd.waves.iter_mut().filter_map(Option::take).map(|wave| *wave));

@@ -235,7 +235,7 @@ fn only_so_many_waves_wait_under_newer_ones() {
         script.start(0, WAVE);
     }
     let decoded = script.decode();
-    assert_eq!(decoded.events("damage"), ["0 damage CutShort { waves: 65 }"]);
+    assert_eq!(decoded.events("damage")[1..], ["0 damage CutShort { waves: 65 }"]);
     assert!(decoded.waves.iter().all(|wave| wave.parts.len() == 1));
 }
 

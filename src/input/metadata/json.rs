@@ -21,6 +21,7 @@ struct Root {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Records {
+    pub metadata: Run,
     pub agents: Vec<AgentRecord>,
     pub code_objects: Vec<CodeObject>,
     pub kernel_symbols: Vec<KernelSymbol>,
@@ -28,14 +29,28 @@ pub(super) struct Records {
 }
 
 #[derive(Default, Deserialize)]
-struct Handle {
+#[serde(default)]
+pub(super) struct Run {
+    pub config: Config,
+}
+
+/// rocprofv3's options. With either of these, it traces stretches of time and not dispatches.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Config {
+    selected_regions: bool,
+    att_no_intercept: bool,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+pub(super) struct Handle {
     handle: u64,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct AgentRecord {
-    id: Handle,
+    pub id: Handle,
     r#type: u32,
     logical_node_id: Option<u64>,
     name: String,
@@ -81,6 +96,8 @@ pub(super) struct DispatchInfo {
     pub dispatch_id: u64,
     pub kernel_id: u64,
     pub grid_size: Size,
+    pub workgroup_size: Option<Size>,
+    pub agent_id: Option<Handle>,
 }
 
 #[derive(Deserialize)]
@@ -100,6 +117,8 @@ pub(super) fn read(file: MetadataFile, process: &mut Process) -> Result<(), Meta
 
 impl Records {
     pub fn add_to(self, process: &mut Process) {
+        let config = self.metadata.config;
+        process.numbers_count_files |= config.selected_regions || config.att_no_intercept;
         for agent in self.agents {
             if agent.r#type == GPU {
                 process.agents.push(Agent {
@@ -134,6 +153,8 @@ impl Records {
                 kernel: names_by_id.get(&info.kernel_id).cloned(),
                 span: Some(Nanos(record.start_timestamp)..Nanos(record.end_timestamp)),
                 grid: Some([info.grid_size.x, info.grid_size.y, info.grid_size.z]),
+                workgroup_size: info.workgroup_size.map(|size| [size.x, size.y, size.z]),
+                agent: info.agent_id.map(|id| id.handle),
                 node: None,
             };
             process.add_dispatch(info.dispatch_id, dispatch);

@@ -1,7 +1,8 @@
 //! What is known of a profiled process, and of each of its captures.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::code::ChipGuess;
@@ -18,8 +19,17 @@ pub(crate) struct HostDispatch {
     pub span: Option<Range<Nanos>>,
     /// The grid's size in work-items.
     pub grid: Option<[u32; 3]>,
+    pub workgroup_size: Option<[u32; 3]>,
+    /// The number of its agent in the streams' names.
+    pub agent: Option<u64>,
     /// The number of its agent in the CSV files.
     pub(super) node: Option<u64>,
+}
+
+impl HostDispatch {
+    pub fn is_on_gpu_of(&self, other: &Self) -> bool {
+        (self.agent, self.node) == (other.agent, other.node)
+    }
 }
 
 /// The metadata of one capture.
@@ -35,11 +45,27 @@ pub(crate) struct Metadata {
     pub shader_engines: Option<u32>,
     /// The profiler's number for the capture's first dispatch.
     pub first_dispatch: Option<u64>,
+    /// Whether the run's options make that number a mere count of the files.
+    pub numbers_count_files: bool,
+    /// The number of the traced GPU in the streams' names.
+    pub agent: Option<u64>,
+    /// The name of its chip, if this version does not know that.
+    pub unknown_chip: Option<String>,
+    /// The files that it is from.
+    pub paths: Arc<[PathBuf]>,
     /// The dispatches of the whole process, by number.
     pub dispatches: Arc<BTreeMap<u64, HostDispatch>>,
     /// Kernel names by the GPU address of their code.
     pub kernels: Arc<HashMap<u64, String>>,
     pub counter_names: Vec<String>,
+}
+
+impl Metadata {
+    /// One record for each name of a kernel.
+    pub fn distinct_kernels(&self) -> impl Iterator<Item = &HostDispatch> {
+        let mut names = HashSet::new();
+        self.dispatches.values().filter(move |record| names.insert(record.kernel.as_deref()))
+    }
 }
 
 /// A GPU, in the profiler's word.
@@ -63,6 +89,8 @@ pub(in crate::input) struct Process {
     kernels: Arc<HashMap<u64, String>>,
     /// rocprofv2 gives each dispatch a prefix of its own, and its number only in the metadata.
     pub(super) only_dispatch: Option<u64>,
+    pub(super) numbers_count_files: bool,
+    pub(super) paths: Arc<[PathBuf]>,
     /// Load addresses by code object id.
     pub load_bases: HashMap<u64, u64>,
     /// Code object ids by file name, where the name does not hold the id.
@@ -82,11 +110,15 @@ impl Process {
     /// Fills in what is known of the capture with these numbers in its name.
     pub fn describe(&self, metadata: &mut Metadata, agent_handle: Option<u64>, dispatch: Option<u64>) {
         metadata.first_dispatch = dispatch.or(self.only_dispatch);
+        metadata.numbers_count_files = self.numbers_count_files;
+        metadata.agent = agent_handle.filter(|&handle| self.has_agent(handle) == Some(true));
+        metadata.paths = self.paths.clone();
         metadata.dispatches = self.dispatches.clone();
         metadata.kernels = self.kernels.clone();
 
         let Some(agent) = self.find_agent(agent_handle, dispatch) else { return };
         metadata.chip = Chip::named(&agent.chip);
+        metadata.unknown_chip = Some(printable(&agent.chip)).filter(|name| metadata.chip.is_none() && !name.is_empty());
         metadata.product = if agent.product.is_empty() { None } else { Some(printable(&agent.product)) };
         let megahertz = agent.highest_megahertz.filter(|&megahertz| megahertz > 0);
         metadata.shader_hertz = megahertz.and_then(|megahertz| megahertz.checked_mul(HERTZ_PER_MEGAHERTZ));

@@ -34,14 +34,18 @@ pub(in crate::input) fn read_process(
     warnings: &mut Vec<InputWarning>,
 ) -> Process {
     let mut process = Process::default();
+    let mut paths = Vec::new();
     for (ending, read) in READERS {
         let path = folder.join(format!("{prefix}_{ending}"));
         let file = MetadataFile { path: &path, files };
-        if files.is_file(&path)
-            && let Err(problem) = read(file, &mut process)
-        {
+        if !files.is_file(&path) {
+            continue;
+        }
+        if let Err(problem) = read(file, &mut process) {
             warnings.push(file.ignored(problem));
         }
+        paths.push(path);
     }
+    process.paths = paths.into();
     process
 }

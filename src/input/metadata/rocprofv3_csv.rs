@@ -42,19 +42,21 @@ pub(super) fn read_dispatches(file: MetadataFile, process: &mut Process) -> Resu
 }
 
 fn dispatch(row: &Row) -> Result<HostDispatch, MetadataProblem> {
-    let grid = match row.optional("Grid_Size_X") {
-        Some(_) => Some([row.number("Grid_Size_X")?, row.number("Grid_Size_Y")?, row.number("Grid_Size_Z")?]),
-        None => None,
-    };
     let kernel = row.text("Kernel_Name")?;
     let start = Nanos(row.number("Start_Timestamp")?);
     let end = Nanos(row.number("End_Timestamp")?);
     Ok(HostDispatch {
         kernel: if kernel.is_empty() { None } else { Some(kernel.into()) },
         span: Some(start..end),
-        grid,
+        grid: size(row, ["Grid_Size_X", "Grid_Size_Y", "Grid_Size_Z"])?,
+        workgroup_size: size(row, ["Workgroup_Size_X", "Workgroup_Size_Y", "Workgroup_Size_Z"])?,
+        agent: None,
         node: row.optional("Agent_Id").and_then(node_number),
     })
+}
+
+fn size(row: &Row, [x, y, z]: [&'static str; 3]) -> Result<Option<[u32; 3]>, MetadataProblem> {
+    row.optional(x).map(|_| Ok([row.number(x)?, row.number(y)?, row.number(z)?])).transpose()
 }
 
 /// The number in `Agent 2`, or in a plain `2`.

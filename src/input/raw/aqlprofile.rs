@@ -7,7 +7,8 @@ use super::layout::{LINE_BYTES, PAGE_BYTES, RawBuffer, Region, enabled_engines, 
 use crate::model::{Generation, InputWarning, RawBufferProblem};
 
 const ONLY_SE_0: u64 = 1;
-const CONTROL_ENTRY_BYTES: usize = 32;
+/// The size of an entry in the control buffer depends on aqlprofile's version. The commonest comes first.
+pub(super) const CONTROL_ENTRY_SIZES: [usize; 3] = [32, 16, 40];
 /// gfx11's write pointers give an address only modulo this, which is more than a region can hold.
 const GFX11_POINTER_PERIOD: u64 = 1 << 29;
 
@@ -21,8 +22,8 @@ struct ControlEntry {
 }
 
 impl ControlEntry {
-    fn find(control: &[u8], se: u32) -> Option<Self> {
-        let bytes = control.get(se as usize * CONTROL_ENTRY_BYTES..)?;
+    fn find(control: &[u8], entry_bytes: usize, se: u32) -> Option<Self> {
+        let bytes = control.get(se as usize * entry_bytes..)?;
         let (entry, _) = Self::read_from_prefix(bytes).ok()?;
         Some(entry)
     }
@@ -60,13 +61,14 @@ pub(super) fn regions(layout: &RawBuffer, buffer_bytes: u64) -> Vec<Region> {
 /// How much of `region` was written, if there is a control buffer to say so.
 pub(super) fn written_bytes(
     layout: &RawBuffer,
+    entry_bytes: usize,
     region: &Region,
     generation: Generation,
     warnings: &mut Vec<InputWarning>,
 ) -> Result<Option<u64>, RawBufferProblem> {
     let Some(control) = &layout.control else { return Ok(None) };
     let se = region.se;
-    let entry = ControlEntry::find(control, se).ok_or(RawBufferProblem::NoControlEntry { se })?;
+    let entry = ControlEntry::find(control, entry_bytes, se).ok_or(RawBufferProblem::NoControlEntry { se })?;
     if entry.had_memory_fault(generation) {
         warnings.push(InputWarning::MemoryFault { se });
     }

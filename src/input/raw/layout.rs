@@ -29,7 +29,7 @@ pub struct RawBuffer {
     pub se_bytes: Option<u64>,
     /// aqlprofile: the size of a disabled SE's region. 4096 by default; newer versions give gfx9 and gfx12 none.
     pub disabled_se_bytes: u64,
-    /// aqlprofile: the control buffer, 32 bytes for each SE. Without it, a stream ends where the zeros begin.
+    /// aqlprofile: the control buffer, with 16, 32 or 40 bytes for each SE. Without it, a stream ends where the zeros begin.
     pub control: Option<Vec<u8>>,
     /// aqlprofile on gfx11: the buffer's GPU address, from which the write pointers count.
     pub address: Option<u64>,

@@ -22,9 +22,10 @@ pub(in crate::input) fn read(
         Driver::Aqlprofile => aqlprofile::regions(layout, buffer.len() as u64),
         Driver::Mesa => mesa::regions(layout, buffer.len() as u64)?,
     };
+    let entry_bytes = control_entry_bytes(buffer, layout, &regions);
     let mut streams = Vec::new();
     for region in regions {
-        let written = written_part(buffer, layout, &region, &mut capture.warnings)?;
+        let written = written_part(buffer, layout, entry_bytes, &region, &mut capture.warnings)?;
         if written.is_empty() {
             continue;
         }
@@ -41,9 +42,35 @@ pub(in crate::input) fn read(
     Ok(())
 }
 
+/// Nothing states the size of aqlprofile's entries. With the right one, every write pointer lies within its region,
+/// and in a fresh buffer where the data ends.
+fn control_entry_bytes(buffer: &Bytes, layout: &RawBuffer, regions: &[Region]) -> usize {
+    let faults = |&entry_bytes: &usize| {
+        let (mut outside, mut inexact) = (0, 0);
+        for region in regions {
+            let whole = buffer.part(region.start, region.capacity);
+            let written =
+                aqlprofile::written_bytes(layout, entry_bytes, region, generation_of(&whole), &mut Vec::new());
+            let written = written.ok().flatten().unwrap_or(u64::MAX);
+            outside += u32::from(!(1..=region.capacity).contains(&written));
+            inexact += u32::from(written.abs_diff(whole.used_length() as u64) > LINE_BYTES);
+        }
+        (outside, inexact)
+    };
+    let [usual, ..] = aqlprofile::CONTROL_ENTRY_SIZES;
+    let sizes = aqlprofile::CONTROL_ENTRY_SIZES.into_iter().filter(|_| layout.control.is_some());
+    sizes.min_by_key(faults).unwrap_or(usual)
+}
+
+/// Only gfx9 writes no HEADER token.
+fn generation_of(region: &Bytes) -> Generation {
+    att::announced_generation(region).unwrap_or(Generation::Gfx9)
+}
+
 fn written_part(
     buffer: &Bytes,
     layout: &RawBuffer,
+    entry_bytes: usize,
     region: &Region,
     warnings: &mut Vec<InputWarning>,
 ) -> Result<Bytes, RawBufferProblem> {
@@ -53,11 +80,7 @@ fn written_part(
     }
     let whole = buffer.part(region.start, region.capacity);
     let by_pointer = match layout.driver {
-        Driver::Aqlprofile => {
-            // Only gfx9 writes no HEADER token.
-            let generation = att::announced_generation(&whole).unwrap_or(Generation::Gfx9);
-            aqlprofile::written_bytes(layout, region, generation, warnings)?
-        }
+        Driver::Aqlprofile => aqlprofile::written_bytes(layout, entry_bytes, region, generation_of(&whole), warnings)?,
         Driver::Mesa => mesa::written_bytes(buffer, region.se),
     };
     let length = by_pointer.unwrap_or_else(|| (whole.used_length() as u64).next_multiple_of(LINE_BYTES));

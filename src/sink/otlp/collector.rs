@@ -70,12 +70,12 @@ impl Collector {
         let mut kernels = capture.dispatches.iter().filter_map(|dispatch| dispatch.kernel.as_ref());
         let has_markers = kernels.any(|kernel| kernel.has_markers());
         let waves_allowed = if has_markers { allowance.div_ceil(2) } else { allowance };
-        let waves_kept = waves_allowed.min(stream.waves);
+        let waves_kept = waves_allowed.min(stream.kept_waves);
         Self {
             maker,
             capture: capture.clone(),
             stream: stream.clone(),
-            waves: EvenSample { wanted: waves_kept, total: stream.waves, credit: 0 },
+            waves: EvenSample { wanted: waves_kept, total: stream.kept_waves, credit: 0 },
             markers_allowed: allowance - waves_kept,
             open: FxHashMap::default(),
             spans_begun: 0,

@@ -3,6 +3,7 @@
 use prost::Message;
 
 use super::json;
+use crate::printable_json;
 use crate::proto::otlp::TracesData;
 
 /// How spans are written.
@@ -20,7 +21,7 @@ impl OtlpEncoding {
     pub(super) fn encode(self, batch: &TracesData) -> Vec<u8> {
         match self {
             Self::Protobuf => batch.encode_to_vec(),
-            Self::Json => format!("{}\n", json::traces(batch)).into_bytes(),
+            Self::Json => format!("{}\n", printable_json(&json::traces(batch).to_string())).into_bytes(),
         }
     }
 }

@@ -4,12 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ureq::Proxy;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig};
 
 use super::encoding::OtlpEncoding;
 use super::environment::{pairs, variable};
-use crate::{Error, Result};
+use super::proxy::proxy_for;
+use crate::{Error, Result, Warning};
 
 const DEFAULT_URL: &str = "http://localhost:4318";
 const PATH: &str = "/v1/traces";
@@ -27,20 +29,31 @@ pub struct Endpoint {
     /// How long one batch may take, retries included.
     pub(super) timeout: Duration,
     pub(super) tls: TlsConfig,
+    pub(super) proxy: Option<Proxy>,
+    warnings: Vec<Warning>,
 }
 
 impl Endpoint {
     /// A receiver at `url`, or else where the standard variables say; its other settings are from those variables.
     /// `/v1/traces` is added to a `url` that does not end so.
     pub fn from_environment(url: Option<&str>) -> Result<Self> {
+        let url = traces_url(url)?;
+        let mut warnings = Vec::new();
         Ok(Self {
-            url: traces_url(url)?,
-            encoding: encoding()?,
-            gzip: gzip()?,
-            timeout: timeout()?,
+            proxy: proxy_for(&url)?,
+            url,
+            encoding: choice("PROTOCOL", encoding, &mut warnings).unwrap_or(OtlpEncoding::Protobuf),
+            gzip: choice("COMPRESSION", gzip, &mut warnings).unwrap_or(true),
+            timeout: choice("TIMEOUT", timeout, &mut warnings).unwrap_or(DEFAULT_TIMEOUT),
             headers: headers()?,
             tls: tls()?,
+            warnings,
         })
+    }
+
+    /// The variables whose values are not understood, and so were ignored.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
     }
 
     /// Sends in this encoding, whatever the variables say.
@@ -90,31 +103,40 @@ fn with_path(url: &str) -> String {
     format!("{base}{PATH}{query}")
 }
 
-fn encoding() -> Result<OtlpEncoding> {
-    match setting("PROTOCOL").as_deref() {
-        None | Some("http/protobuf") => Ok(OtlpEncoding::Protobuf),
-        Some("http/json") => Ok(OtlpEncoding::Json),
-        Some(other) => Err(bad_setting(
-            "PROTOCOL",
-            format!("{other} is not supported; use http/protobuf or http/json, usually on port 4318"),
-        )),
+/// The specification lets a value have any case, and has one that is not understood ignored with a warning.
+fn choice<T>(name: &str, parse: fn(&str) -> Result<T, &'static str>, warnings: &mut Vec<Warning>) -> Option<T> {
+    let value = setting(name)?;
+    let ignore = |expected| {
+        warnings.push(Warning::SettingIgnored {
+            name: format!("OTEL_EXPORTER_OTLP_{name}"),
+            value: value.clone(),
+            expected,
+        })
+    };
+    parse(&value.to_ascii_lowercase()).map_err(ignore).ok()
+}
+
+fn encoding(value: &str) -> Result<OtlpEncoding, &'static str> {
+    match value {
+        "http/protobuf" => Ok(OtlpEncoding::Protobuf),
+        "http/json" => Ok(OtlpEncoding::Json),
+        _ => Err("http/protobuf or http/json, usually on port 4318"),
     }
 }
 
-fn gzip() -> Result<bool> {
-    match setting("COMPRESSION").as_deref() {
-        None | Some("gzip") => Ok(true),
-        Some("none") => Ok(false),
-        Some(other) => Err(bad_setting("COMPRESSION", format!("{other} is neither gzip nor none"))),
+fn gzip(value: &str) -> Result<bool, &'static str> {
+    match value {
+        "gzip" => Ok(true),
+        "none" => Ok(false),
+        _ => Err("gzip or none"),
     }
 }
 
-fn timeout() -> Result<Duration> {
-    let Some(text) = setting("TIMEOUT") else { return Ok(DEFAULT_TIMEOUT) };
-    match text.parse::<u32>() {
+fn timeout(value: &str) -> Result<Duration, &'static str> {
+    match value.parse::<u32>() {
         Ok(0) => Ok(LONG_TIMEOUT),
         Ok(milliseconds) => Ok(Duration::from_millis(milliseconds.into())),
-        Err(_) => Err(bad_setting("TIMEOUT", "expected milliseconds")),
+        Err(_) => Err("milliseconds"),
     }
 }
 

@@ -35,6 +35,7 @@ impl Client {
             // A redirect would carry the spans and the headers to a place that the user did not name.
             .max_redirects(0)
             .tls_config(endpoint.tls.clone())
+            .proxy(endpoint.proxy.clone())
             .user_agent(USER_AGENT)
             .build();
         Self { endpoint, agent: config.new_agent(), spans_offered: 0, spans_accepted: 0, rejection: None }

@@ -13,6 +13,8 @@ mod http;
 mod json;
 mod options;
 #[cfg(feature = "network")]
+mod proxy;
+#[cfg(feature = "network")]
 mod response;
 mod sink;
 mod spans;

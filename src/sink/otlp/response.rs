@@ -35,14 +35,23 @@ pub(super) struct Receipt {
 impl Outcome {
     /// `sent` are the user's headers, which are kept out of all messages.
     pub fn of_response(mut response: Response<ureq::Body>, sent: &HeaderMap) -> Self {
-        let body = response.body_mut().with_config().limit(LONGEST_BODY).read_to_vec().unwrap_or_default();
+        let body = response.body_mut().with_config().limit(LONGEST_BODY).read_to_vec();
         let status = response.status();
         if status.is_success() {
-            let mut receipt = receipt(&body);
+            // It may have said that it rejects spans. Sending them again could double them.
+            let Ok(body) = body else {
+                return Self::Refused { problem: format!("HTTP {status}, but the reply is cut off") };
+            };
+            if is_web_page(&body, response.headers()) {
+                return Self::Refused { problem: format!("HTTP {status}, but from a web page and no OTLP receiver") };
+            }
+            let Some(mut receipt) = receipt(&body, response.headers()) else {
+                return Self::Refused { problem: format!("HTTP {status}, but the reply is cut off or malformed") };
+            };
             receipt.remark = without_secrets(&receipt.remark, sent);
             return Self::Delivered(receipt);
         }
-        let message = without_secrets(&refusal_message(&body), sent);
+        let message = without_secrets(&refusal_message(&body.unwrap_or_default()), sent);
         let problem = format!("HTTP {status} {message}").trim_end().to_owned();
         if RETRIED.contains(&status) {
             Self::Retry { problem, pause_asked: retry_after(response.headers()) }
@@ -65,7 +74,17 @@ impl Outcome {
     }
 }
 
-fn receipt(body: &[u8]) -> Receipt {
+fn has_type(headers: &HeaderMap, media_type: &str) -> bool {
+    let declared = headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    declared.is_some_and(|declared| declared.to_ascii_lowercase().starts_with(media_type))
+}
+
+fn is_web_page(body: &[u8], headers: &HeaderMap) -> bool {
+    !body.is_empty() && (has_type(headers, "text/html") || body.trim_ascii_start().starts_with(b"<"))
+}
+
+/// A body that is neither of OTLP's encodings counts as a plain yes, unless it claims to be one.
+fn receipt(body: &[u8], headers: &HeaderMap) -> Option<Receipt> {
     if let Ok(json) = serde_json::from_slice::<Value>(body) {
         let partial = &json["partialSuccess"];
         let rejected = match &partial["rejectedSpans"] {
@@ -73,10 +92,14 @@ fn receipt(body: &[u8]) -> Receipt {
             number => number.as_u64(),
         };
         let remark = partial["errorMessage"].as_str().unwrap_or_default();
-        return Receipt { spans_rejected: rejected.unwrap_or(0), remark: remark.into() };
+        return Some(Receipt { spans_rejected: rejected.unwrap_or(0), remark: remark.into() });
     }
-    let partial = ExportResponse::decode(body).unwrap_or_default().partial_success.unwrap_or_default();
-    Receipt { spans_rejected: partial.rejected_spans.try_into().unwrap_or(0), remark: partial.error_message }
+    let partial = match ExportResponse::decode(body) {
+        Ok(response) => response.partial_success.unwrap_or_default(),
+        Err(_) if has_type(headers, "application/json") || has_type(headers, "application/x-protobuf") => return None,
+        Err(_) => Default::default(),
+    };
+    Some(Receipt { spans_rejected: partial.rejected_spans.try_into().unwrap_or(0), remark: partial.error_message })
 }
 
 /// The message of a `Status` in either encoding, or else the whole body.

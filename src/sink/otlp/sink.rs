@@ -19,13 +19,16 @@ use crate::analysis::{Analyzer, Grouping, Profile, Profiler};
 use crate::proto::otlp::Span;
 use crate::{CaptureInfo, CaptureSummary, Needs, Result, StreamInfo, TraceSink, Warning};
 
-/// Writes or sends OpenTelemetry spans. Their ids depend only on the capture and its date.
+/// Writes or sends OpenTelemetry spans. Their ids depend only on the capture, its date and the filters.
 pub struct OtlpSink<'a> {
     options: OtlpOptions,
     parent: Option<TraceParent>,
     file: Option<File<'a>>,
     #[cfg(feature = "network")]
     client: Option<Client>,
+    /// Why sending has stopped, while the file is still being written.
+    #[cfg(feature = "network")]
+    failure: Option<crate::Error>,
     /// How many captures share one trace, and so its budget.
     captures_per_trace: u64,
     /// The streams of the current capture that are done.
@@ -58,6 +61,8 @@ impl<'a> OtlpSink<'a> {
             file: None,
             #[cfg(feature = "network")]
             client: None,
+            #[cfg(feature = "network")]
+            failure: None,
             captures_per_trace: 1,
             collected: Collected::default(),
             by_dispatch: Profile::default(),
@@ -70,7 +75,8 @@ impl<'a> OtlpSink<'a> {
         Self { file: Some(File { out: Box::new(out), encoding }), ..self }
     }
 
-    /// Sends the spans over OTLP/HTTP. The run fails unless all of them are accepted.
+    /// Sends the spans over OTLP/HTTP. The run fails with [`Error::Sink`](crate::Error::Sink) unless all of them are
+    /// accepted. A file that is written as well is then whole.
     #[cfg(feature = "network")]
     pub fn sending(self, endpoint: Endpoint) -> Self {
         Self { client: Some(Client::new(endpoint)), ..self }
@@ -130,7 +136,7 @@ impl<'a> OtlpSink<'a> {
 
 /// A stream's part of `allowed`, in proportion to its waves, and rounded so that the parts add up.
 fn share_of(allowed: u64, streams: &[StreamInfo], index: usize) -> u64 {
-    let waves = |streams: &[StreamInfo]| streams.iter().map(|stream| u128::from(stream.waves)).sum::<u128>();
+    let waves = |streams: &[StreamInfo]| streams.iter().map(|stream| u128::from(stream.kept_waves)).sum::<u128>();
     let all_waves = waves(streams).max(1);
     let share_of_first = |count: usize| u128::from(allowed) * waves(&streams[..count]) / all_waves;
     (share_of_first(index + 1) - share_of_first(index)) as u64
@@ -142,6 +148,7 @@ impl TraceSink for OtlpSink<'_> {
     fn needs(&self) -> Needs {
         let mut needs = Needs::default();
         needs.minor_events = false;
+        needs.kept_waves = self.options.max_spans.is_some();
         needs
     }
 
@@ -174,9 +181,11 @@ impl TraceSink for OtlpSink<'_> {
             }
         }
         #[cfg(feature = "network")]
-        if let Some(client) = &mut self.client {
-            for remark in client.send(&batches)? {
-                summary.warn(remark, &capture.cures);
+        if let Some(client) = self.client.as_mut().filter(|_| self.failure.is_none()) {
+            match client.send(&batches) {
+                Ok(remarks) => remarks.into_iter().for_each(|remark| summary.warn(remark, &capture.cures)),
+                Err(error) if self.file.is_some() => self.failure = Some(error),
+                Err(error) => return Err(error),
             }
         }
         Ok(())
@@ -188,7 +197,7 @@ impl TraceSink for OtlpSink<'_> {
         }
         #[cfg(feature = "network")]
         if let Some(client) = &self.client {
-            client.check_all_accepted()?;
+            self.failure.take().map_or_else(|| client.check_all_accepted(), Err)?;
         }
         Ok(())
     }

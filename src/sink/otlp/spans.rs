@@ -25,7 +25,7 @@ pub(super) enum SpanKey {
 }
 
 pub(super) struct SpanMaker {
-    /// A hash of the capture, its date and the trace's id, from which the spans' ids are made.
+    /// A hash of the capture, its date, its filters and the trace's id, from which the spans' ids are made.
     seed: Sha256,
     trace_id: [u8; TRACE_ID_BYTES],
     parent: Option<TraceParent>,
@@ -40,6 +40,10 @@ impl SpanMaker {
         let mut seed = Sha256::new();
         seed.update(capture.fingerprint);
         seed.update(unix_start.0.to_le_bytes());
+        // Other filters give other spans, which a backend must not take for the same.
+        for filter in &capture.filters {
+            seed.update(format!("{filter:?}"));
+        }
         let trace_id = match parent {
             Some(parent) => parent.trace.to_be_bytes(),
             None => *seed.clone().finalize().first_chunk().expect("a digest has 32 bytes"),

@@ -8,7 +8,6 @@ use super::rank;
 use super::scene::Scene;
 use crate::{Cycles, State, StateSpan};
 
-const MOST_PARTS: u64 = 4096;
 const SHORTEST_PART: u64 = 32;
 /// Means are rounded up to sixteenths, which are fine enough to look at and compress well.
 const STEPS_PER_WAVE: u64 = 16;
@@ -26,9 +25,9 @@ pub(super) struct ActivityRows {
 }
 
 impl ActivityRows {
-    pub fn new(shown: Range<Cycles>) -> Self {
+    pub fn new(shown: Range<Cycles>, most_parts: u64) -> Self {
         let length = shown.end - shown.start;
-        let part_cycles = length.0.div_ceil(MOST_PARTS).max(SHORTEST_PART).next_power_of_two();
+        let part_cycles = length.0.div_ceil(most_parts).max(SHORTEST_PART).next_power_of_two();
         Self { shown, part_bits: part_cycles.ilog2(), parts_by_cu: BTreeMap::new() }
     }
 

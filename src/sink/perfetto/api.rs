@@ -30,7 +30,7 @@ struct Regions {
 impl ApiRows {
     pub fn marker(&mut self, scene: &mut Scene, time: Cycles, marker: &ApiMarker) {
         let regions = self.by_queue_and_scope.entry((marker.queue, marker.scope)).or_default();
-        let timeline_start = scene.stream.span.start;
+        let timeline_start = scene.event_span().start;
         if time >= timeline_start {
             regions.draw_open(scene, timeline_start);
         }
@@ -38,14 +38,14 @@ impl ApiRows {
             MarkerPhase::Begin => regions.begin(scene, time, marker),
             MarkerPhase::End if regions.ignored > 0 => regions.ignored -= 1,
             MarkerPhase::End => regions.end(scene, time, &marker.details),
-            MarkerPhase::Instant if scene.shows(time) => regions.draw(scene, time, marker),
+            MarkerPhase::Instant if scene.event_span().contains(&time) => regions.draw(scene, time, marker),
             MarkerPhase::Instant => {}
         }
     }
 
     pub fn finish(self, scene: &mut Scene) {
         for mut regions in self.by_queue_and_scope.into_values() {
-            regions.draw_open(scene, scene.stream.span.start);
+            regions.draw_open(scene, scene.event_span().start);
             while !regions.open.is_empty() {
                 regions.end(scene, Cycles::MAX, &[]);
             }
@@ -55,12 +55,12 @@ impl ApiRows {
 
 impl Regions {
     fn begin(&mut self, scene: &mut Scene, time: Cycles, marker: &ApiMarker) {
-        if self.open.len() == limits::MARKER_DEPTH || time > scene.stream.span.end {
+        if self.open.len() == limits::MARKER_DEPTH || time >= scene.event_span().end {
             self.ignored += 1;
             return;
         }
         self.open.push(marker.clone());
-        if scene.shows(time) {
+        if scene.event_span().contains(&time) {
             self.draw_open(scene, time);
         }
     }

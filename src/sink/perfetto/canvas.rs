@@ -6,7 +6,6 @@ use std::ops::Range;
 use super::chunks::Chunks;
 use super::event::EventWriter;
 use super::packets::{self, Packets};
-use crate::limits;
 use crate::proto::perfetto::track_descriptor::ChildOrdering;
 use crate::proto::perfetto::track_event::Type;
 use crate::proto::perfetto::{CounterDescriptor, InternedData, TracePacket, TrackDescriptor};
@@ -133,11 +132,11 @@ impl Canvas {
     /// Moves finished chunks on. Drawing cannot fail, so this is where errors show.
     #[inline]
     pub fn catch_up(&mut self) -> io::Result<()> {
-        if self.track_count > limits::TRACKS {
-            let problem = format!("a stream needs more than {} tracks, so it is probably corrupt", limits::TRACKS);
-            return Err(io::Error::other(problem));
-        }
         self.chunks.catch_up()
+    }
+
+    pub fn track_count(&self) -> u64 {
+        self.track_count
     }
 
     /// Compresses and spools all that is left.

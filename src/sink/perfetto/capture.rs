@@ -6,15 +6,13 @@ use std::ops::Range;
 use super::canvas::{Canvas, Channel, Row, Track};
 use super::event::EventWriter;
 use super::frame::Frame;
+use super::left_out::{Drawn, LeftOutRows, drawn_dispatches, draws_event_at};
 use super::options::Clock;
 use super::overview;
 use super::rank::in_capture as rank;
 use super::vocabulary::{Arg, Colour, SliceCategory};
 use crate::analysis::Profile;
 use crate::{CaptureInfo, CaptureSummary, Damage, DispatchInfo, Moment, Warning};
-
-/// This stands in if the program that runs the library gives no advice on left-out instructions.
-const LEFT_OUT_CURE: &str = "a larger budget of instructions shows them";
 
 pub(super) struct CaptureRows {
     canvas: Canvas,
@@ -23,8 +21,8 @@ pub(super) struct CaptureRows {
     root: Track,
     /// The figures of the capture's streams that are done.
     pub profile: Profile,
-    /// How many instruction slices the capture's streams have drawn.
-    pub instructions_shown: u64,
+    /// What those streams have drawn.
+    pub drawn: Drawn,
 }
 
 impl CaptureRows {
@@ -53,7 +51,7 @@ impl CaptureRows {
         let channel = canvas.new_channel();
         let root = canvas.new_track(channel, Row::root(name).group().described(description));
         frame.root = root.id;
-        Self { canvas, channel, frame, root, profile: Profile::default(), instructions_shown: 0 }
+        Self { canvas, channel, frame, root, profile: Profile::default(), drawn: Drawn::default() }
     }
 
     /// The id of the root's track.
@@ -73,7 +71,8 @@ impl CaptureRows {
         self.draw_dispatches(capture)?;
         self.draw_queue_events(capture);
         self.draw_counters(capture)?;
-        self.draw_left_out(capture, summary);
+        let (canvas, channel, frame) = (&mut self.canvas, self.channel, self.frame);
+        LeftOutRows { canvas, channel, frame, capture, summary }.draw(self.drawn);
         self.draw_unreadable_streams(capture, summary);
         for warning in time_warnings(capture, self.frame.clock) {
             summary.warn(warning, &capture.cures);
@@ -92,7 +91,7 @@ impl CaptureRows {
     }
 
     fn draw_dispatches(&mut self, capture: &CaptureInfo) -> io::Result<()> {
-        let mut dispatches: Vec<_> = capture.shown_dispatches().collect();
+        let mut dispatches: Vec<_> = drawn_dispatches(capture).collect();
         dispatches.sort_by_key(|dispatch| self.shown_part(capture, &dispatch.span).start);
         let mut stack = TrackStack::default();
         for dispatch in dispatches {
@@ -106,7 +105,7 @@ impl CaptureRows {
 
     fn draw_queue_events(&mut self, capture: &CaptureInfo) {
         let mut stack = TrackStack::default();
-        for event in &capture.queue_events {
+        for event in capture.queue_events.iter().filter(|event| draws_event_at(capture, event.span.start)) {
             let span = self.shown_part(capture, &event.span);
             let (track, span) = stack.place(span, || self.new_track("Queue timings", rank::QUEUES));
             self.canvas.slice(track, span, |slice| {
@@ -126,44 +125,14 @@ impl CaptureRows {
             }
             let row = Row::new(&series.name, group.id, position).counter(series.unit, None);
             let track = self.canvas.new_track(self.channel, row);
-            for &(moment, value) in &series.samples {
+            for &(moment, value) in series.samples.iter().filter(|&&(moment, _)| draws_event_at(capture, moment)) {
                 self.canvas.sample(track, self.frame.at(moment)).level(value);
             }
-            self.canvas.sample(track, self.frame.at(capture.span.end)).level(0.0);
+            let end = capture.event_window.as_ref().unwrap_or(&capture.span).end;
+            self.canvas.sample(track, self.frame.at(end)).level(0.0);
             self.canvas.catch_up()?;
         }
         Ok(())
-    }
-
-    /// Marks the time on both sides of the window in which instructions are shown, and warns of it.
-    fn draw_left_out(&mut self, capture: &CaptureInfo, summary: &mut CaptureSummary) {
-        let Some(window) = &capture.detail else { return };
-        let left_out = summary.instructions.saturating_sub(self.instructions_shown);
-        if left_out == 0 {
-            return;
-        }
-        let shown = window.start.cycles..window.end.cycles;
-        let warning = Warning::InstructionsLeftOut { left_out, total: summary.instructions, shown };
-        let label = (capture.cures.warning_label)(&warning).unwrap_or(LEFT_OUT_CURE);
-        let cure = (capture.cures.warning)(&warning).unwrap_or(LEFT_OUT_CURE);
-        summary.warn(warning, &capture.cures);
-
-        let track = self.new_track("Left out", rank::DAMAGE);
-        let before = self.frame.at(capture.span.start)..self.frame.at(window.start);
-        let after = self.frame.at(window.end)..self.frame.at(capture.span.end);
-        for side in [before, after] {
-            if side.is_empty() {
-                continue;
-            }
-            self.canvas.slice(track, side, |slice| {
-                slice
-                    .named(SliceCategory::Damage, &format!("instructions left out here; {label}"))
-                    .colour(Colour::Olive)
-                    .number(Arg::Offset, 0u64)
-                    .number(Arg::Instructions, left_out)
-                    .text(Arg::Cure, cure);
-            });
-        }
     }
 
     fn draw_unreadable_streams(&mut self, capture: &CaptureInfo, summary: &CaptureSummary) {

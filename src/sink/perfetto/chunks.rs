@@ -65,11 +65,12 @@ impl Chunks {
 
     /// Compresses and spools all that is left.
     pub fn finish(&mut self) -> io::Result<()> {
-        self.reduce_to(0)
+        self.reduce_to(0)?;
+        self.spool.set_aside()
     }
 
     pub fn copy_to(mut self, out: &mut impl Write) -> io::Result<()> {
-        self.finish()?;
+        self.reduce_to(0)?;
         self.spool.copy_to(out)
     }
 

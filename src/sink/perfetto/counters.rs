@@ -93,12 +93,12 @@ impl Bank {
     fn draw_held(&mut self, scene: &mut Scene, interval: Cycles, idle_follows: bool) {
         let start = (self.held_time - interval).max(self.drawn_until);
         self.drawn_until = self.held_time.max(start);
-        let shown = scene.stream.span.clone();
-        if self.held_time < shown.start || start > shown.end {
+        let shown = scene.event_span();
+        if self.held_time < shown.start || start >= shown.end {
             return;
         }
         self.draw(scene, start, self.held_counts);
-        if idle_follows || self.held_time > shown.end {
+        if idle_follows || self.held_time >= shown.end {
             self.draw(scene, self.drawn_until, [0; COUNTERS_PER_BANK]);
         }
     }

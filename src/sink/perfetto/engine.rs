@@ -4,9 +4,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::canvas::{Row, Track};
 use super::event::EventWriter;
+use super::outside::Outside;
 use super::rank;
 use super::scene::Scene;
 use super::vocabulary::{Arg, Colour, SliceCategory};
+use super::wave_curve::WaveCurve;
 use crate::analysis::ShaderMarker;
 use crate::{Cycles, Damage, Event, EventKind, Occupant, Place};
 
@@ -16,18 +18,20 @@ pub(super) struct EngineRows {
     places: FxHashMap<Place, PlaceTrack>,
     instants: FxHashMap<InstantRow, Track>,
     active: FxHashSet<Place>,
-    /// How many of the active waves are traced.
-    active_traced: u64,
-    /// The time at which those numbers last changed.
-    counted_until: Cycles,
+    waves: WaveCurve,
+    /// It is made for the first traced wave.
+    traced_waves: Option<WaveCurve>,
+    /// The events that do not fit the budget.
+    left_out: Outside,
 }
 
 /// The track on which the waves of one slot follow each other.
-#[derive(Clone, Copy)]
 struct PlaceTrack {
     track: Track,
     /// The trace's time of its latest event.
     time: u64,
+    /// For the slot's wave and each of its open markers, whether it has a slice. It is empty if the wave has none.
+    open: Vec<bool>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -43,15 +47,18 @@ impl EngineRows {
         let name = format!("SE {}", scene.stream.se);
         let row = Row::new(name, scene.frame.root, rank::in_capture::engine(&scene.stream));
         let group = scene.general_track(row.group().counter("waves", Some("waves")));
-        let start = scene.at(Cycles(0));
-        scene.canvas.sample(group, start).count(0);
+        if scene.shows_wave(Cycles(0)) {
+            let start = scene.at(Cycles(0));
+            scene.canvas.sample(group, start).count(0);
+        }
         Self {
             group,
             places: FxHashMap::default(),
             instants: FxHashMap::default(),
             active: FxHashSet::default(),
-            active_traced: 0,
-            counted_until: Cycles(0),
+            waves: WaveCurve::new(scene, group),
+            traced_waves: None,
+            left_out: Outside::new(scene, &scene.stream.event_window),
         }
     }
 
@@ -60,28 +67,61 @@ impl EngineRows {
     }
 
     pub fn arrive(&mut self, scene: &mut Scene, occupant: &Occupant, time: Cycles) {
-        let PlaceTrack { track, time } = self.advance(scene, occupant.place, time);
-        scene.begin_wave(track, time, SliceCategory::Wave, occupant, None);
+        if !scene.shows_wave(time) {
+            scene.drawn.waves_left_out += 1;
+            return;
+        }
+        let cu = occupant.place.cu;
+        let place = self.places.entry(occupant.place).or_insert_with(|| {
+            let row = Row::new(format!("CU {cu}"), self.group.id, cu.into());
+            PlaceTrack { track: scene.general_track(row), time: 0, open: Vec::new() }
+        });
+        place.open.push(true);
+        let time = place.advance(scene, time);
+        scene.begin_wave(place.track, time, SliceCategory::Wave, occupant, None);
     }
 
     pub fn marker(&mut self, scene: &mut Scene, place: Place, marker: ShaderMarker, time: Cycles) {
-        let PlaceTrack { track, time } = self.advance(scene, place, time);
-        match marker {
-            ShaderMarker::Begin(name) => {
-                scene.canvas.begin(track, time).named(SliceCategory::Marker, name);
-            }
-            ShaderMarker::Point(name) => {
-                scene.canvas.instant(track, time).named(SliceCategory::Marker, name);
-            }
+        let mut place = self.places.get_mut(&place).filter(|place| !place.open.is_empty());
+        let name = match marker {
+            ShaderMarker::Begin(name) | ShaderMarker::Point(name) => name,
             ShaderMarker::End => {
-                scene.canvas.end(track, time);
+                if let Some(place) = place
+                    && place.open.pop() == Some(true)
+                {
+                    let time = place.advance(scene, time);
+                    scene.canvas.end(place.track, time);
+                }
+                return;
             }
+        };
+        let is_region = matches!(marker, ShaderMarker::Begin(_));
+        let fits = scene.stream.event_window.contains(&time);
+        if is_region && let Some(place) = &mut place {
+            place.open.push(fits);
         }
+        let Some(place) = place.filter(|_| fits) else { return self.leave_out(scene, time) };
+        let time = place.advance(scene, time);
+        let mut event =
+            if is_region { scene.canvas.begin(place.track, time) } else { scene.canvas.instant(place.track, time) };
+        event.named(SliceCategory::Marker, name);
     }
 
     pub fn leave(&mut self, scene: &mut Scene, place: Place, time: Cycles, complete: bool) {
-        let PlaceTrack { track, time } = self.advance(scene, place, time);
-        scene.canvas.end(track, time).flag(Arg::Incomplete, !complete);
+        if let Some(place) = self.places.get_mut(&place)
+            && place.open.pop().is_some()
+        {
+            let time = place.advance(scene, time);
+            scene.canvas.end(place.track, time).flag(Arg::Incomplete, !complete);
+        }
+    }
+
+    /// Counts an event at `time` that does not fit the budget.
+    pub fn leave_out(&mut self, scene: &mut Scene, time: Cycles) {
+        scene.drawn.events_left_out += 1;
+        if !scene.stream.event_window.contains(&time) {
+            self.left_out.add_event(time);
+        }
     }
 
     pub fn event(&mut self, scene: &mut Scene, event: &Event) {
@@ -90,8 +130,9 @@ impl EngineRows {
             EventKind::WaveEnd(occupant) => self.count_end(scene, occupant.place, event.time),
             // Damage is drawn even if it lies outside the shown span.
             EventKind::Damage(damage) => self.draw_damage(scene, event, damage),
-            _ if scene.shows(event.time) => self.draw_instant(scene, event),
-            _ => {}
+            kind if !kind.is_drawn_as_instant() || !scene.shows(event.time) => {}
+            _ if scene.stream.event_window.contains(&event.time) => self.draw_instant(scene, event),
+            _ => self.leave_out(scene, event.time),
         }
     }
 
@@ -101,40 +142,38 @@ impl EngineRows {
         for place in unfinished {
             self.count_end(scene, place, Cycles::MAX);
         }
-    }
-
-    /// Moves the place's track on to `time`, unless it has been drawn further already.
-    fn advance(&mut self, scene: &mut Scene, place: Place, time: Cycles) -> PlaceTrack {
-        let drawn = self.places.entry(place).or_insert_with(|| {
-            let row = Row::new(format!("CU {}", place.cu), self.group.id, place.cu.into());
-            PlaceTrack { track: scene.general_track(row), time: 0 }
-        });
-        drawn.time = drawn.time.max(scene.at(time));
-        *drawn
+        for curve in [&self.waves].into_iter().chain(&self.traced_waves) {
+            curve.finish(scene);
+        }
+        if !self.left_out.is_empty() {
+            let note =
+                format!("How many events did not fit the budget, in each {} cycles.", self.left_out.part_cycles());
+            let row = Row::new("Events left out", self.group.id, rank::in_engine::LEFT_OUT);
+            let track = scene.general_track(row.counter("events", None).described(note));
+            self.left_out.draw_counts(scene, track);
+        }
     }
 
     fn count_start(&mut self, scene: &mut Scene, place: Place, time: Cycles) {
-        if self.active.insert(place) {
-            self.active_traced += u64::from(scene.stream.traced().holds(place));
-            self.draw_counts(scene, place, time);
+        if !self.active.insert(place) {
+            return;
+        }
+        self.waves.add_wave(scene, time);
+        if scene.stream.traced().holds(place) {
+            let group = scene.traced_group(place.cu);
+            self.traced_waves.get_or_insert_with(|| WaveCurve::new(scene, group)).add_wave(scene, time);
         }
     }
 
     fn count_end(&mut self, scene: &mut Scene, place: Place, time: Cycles) {
-        if self.active.remove(&place) {
-            self.active_traced -= u64::from(scene.stream.traced().holds(place));
-            self.draw_counts(scene, place, time);
+        if !self.active.remove(&place) {
+            return;
         }
-    }
-
-    /// Draws the numbers of waves after one has come or gone at `place`.
-    fn draw_counts(&mut self, scene: &mut Scene, place: Place, time: Cycles) {
-        self.counted_until = self.counted_until.max(time);
-        let time = scene.at(self.counted_until);
-        scene.canvas.sample(self.group, time).count(self.active.len() as u64);
-        if scene.stream.traced().holds(place) {
-            let traced_group = scene.traced_group(place.cu);
-            scene.canvas.sample(traced_group, time).count(self.active_traced);
+        self.waves.remove_wave(scene, time);
+        if scene.stream.traced().holds(place)
+            && let Some(curve) = &mut self.traced_waves
+        {
+            curve.remove_wave(scene, time);
         }
     }
 
@@ -196,5 +235,13 @@ impl EngineRows {
         });
         let time = scene.at(time);
         scene.canvas.instant(track, time)
+    }
+}
+
+impl PlaceTrack {
+    /// Moves on to `time`, unless the track has been drawn further already. Returns the trace's time there.
+    fn advance(&mut self, scene: &Scene, time: Cycles) -> u64 {
+        self.time = self.time.max(scene.at(time));
+        self.time
     }
 }

@@ -30,7 +30,6 @@ pub(super) struct Lanes {
     /// The position of each loop's name in `loop_names`, by the index of its head.
     loops: FxHashMap<usize, usize>,
     loop_names: Vec<String>,
-    instructions_shown: u64,
 }
 
 /// The tracks on which the waves of one slot follow each other.
@@ -45,6 +44,8 @@ struct SlotTracks {
 pub struct Lane {
     place: Place,
     tracks: SlotTracks,
+    /// A wave that begins outside the budget's window is drawn only if some of its instructions are.
+    undrawn: Option<Box<Wave>>,
     /// The iterations that the wave is in, outermost first.
     iterations: Vec<OpenIteration>,
     instruction: Option<OpenInstruction>,
@@ -57,8 +58,15 @@ struct OpenIteration {
     name: usize,
     head_address: u64,
     number: u64,
-    /// It is drawn along with its first instruction that fits the budget.
-    is_drawn: bool,
+    slice: IterationSlice,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum IterationSlice {
+    /// An iteration is drawn along with its first instruction that fits the budget.
+    Undecided,
+    Begun,
+    LeftOut,
 }
 
 /// The instruction whose slice has begun but not ended.
@@ -76,26 +84,24 @@ impl Lanes {
             fields: InstructionFields::new(),
             loops: FxHashMap::default(),
             loop_names: Vec::new(),
-            instructions_shown: 0,
         }
-    }
-
-    pub fn instructions_shown(&self) -> u64 {
-        self.instructions_shown
     }
 
     pub fn begin_wave(&mut self, scene: &mut Scene, wave: &Wave) -> Lane {
         let place = wave.occupant.place;
-        let mut tracks = match self.free.get_mut(&place).and_then(Vec::pop) {
+        let tracks = match self.free.get_mut(&place).and_then(Vec::pop) {
             Some(tracks) => tracks,
             None => self.new_tracks(scene, place),
         };
-        let time = tracks.advance(scene, wave.begin);
-        scene.begin_wave(tracks.lane, time, SliceCategory::TracedWave, &wave.occupant, wave.number_in_workgroup);
         // Streams are counted from 1, so that no flow has the id 0.
         let stream = scene.frame.streams_before + scene.stream.index as u64 + 1;
         let first_flow = (stream << FLOW_STREAM_SHIFT) ^ (wave.id.0 << FLOW_WAVE_SHIFT);
-        Lane { place, tracks, iterations: Vec::new(), instruction: None, first_flow }
+        let undrawn = Some(Box::new(wave.clone()));
+        let mut lane = Lane { place, tracks, undrawn, iterations: Vec::new(), instruction: None, first_flow };
+        if scene.shows_wave(wave.begin) {
+            lane.draw_wave(scene);
+        }
+        lane
     }
 
     pub fn begin_iteration(&mut self, lane: &mut Lane, iteration: &Iteration) {
@@ -105,7 +111,12 @@ impl Lanes {
             self.loop_names.len() - 1
         });
         let head_address = head.elf_address();
-        lane.iterations.push(OpenIteration { name, head_address, number: iteration.number, is_drawn: false });
+        lane.iterations.push(OpenIteration {
+            name,
+            head_address,
+            number: iteration.number,
+            slice: IterationSlice::Undecided,
+        });
     }
 
     #[inline(always)]
@@ -116,9 +127,13 @@ impl Lanes {
         if !detail.contains(&record.start) {
             return;
         }
+        if lane.undrawn.is_some() {
+            scene.admit_companion(record.start);
+            lane.draw_wave(scene);
+        }
         let time = lane.tracks.advance(scene, record.start);
-        if lane.iterations.last().is_some_and(|innermost| !innermost.is_drawn) {
-            self.draw_iterations(scene, lane, time);
+        if lane.iterations.last().is_some_and(|innermost| innermost.slice == IterationSlice::Undecided) {
+            self.draw_iterations(scene, lane, record.start);
         }
         let fields = self.fields.of(scene, executed);
         let mut event = scene.canvas.begin(lane.tracks.lane, time);
@@ -135,7 +150,7 @@ impl Lanes {
             }
         }
         lane.instruction = Some(OpenInstruction { end: record.end(), duration: record.duration });
-        self.instructions_shown += 1;
+        scene.drawn.instructions += 1;
     }
 
     pub fn end_wave(&mut self, scene: &mut Scene, mut lane: Lane, wave: &Wave) {
@@ -144,7 +159,9 @@ impl Lanes {
             states.draw_held(scene, end);
         }
         lane.end_instruction(scene, end);
-        lane.end_slice(scene, end).flag(Arg::Incomplete, !wave.complete);
+        if lane.undrawn.is_none() {
+            lane.end_slice(scene, end).flag(Arg::Incomplete, !wave.complete);
+        }
         self.free.entry(lane.place).or_default().push(lane.tracks);
     }
 
@@ -160,9 +177,14 @@ impl Lanes {
     }
 
     #[inline(never)]
-    fn draw_iterations(&self, scene: &mut Scene, lane: &mut Lane, time: u64) {
-        for iteration in lane.iterations.iter_mut().filter(|iteration| !iteration.is_drawn) {
-            iteration.is_drawn = true;
+    fn draw_iterations(&self, scene: &mut Scene, lane: &mut Lane, start: Cycles) {
+        let time = lane.tracks.advance(scene, start);
+        for iteration in lane.iterations.iter_mut().filter(|iteration| iteration.slice == IterationSlice::Undecided) {
+            if !scene.admit_companion(start) {
+                iteration.slice = IterationSlice::LeftOut;
+                continue;
+            }
+            iteration.slice = IterationSlice::Begun;
             scene
                 .canvas
                 .begin(lane.tracks.lane, time)
@@ -187,6 +209,14 @@ impl Lane {
         self.place.cu
     }
 
+    /// Begins the wave's slice, unless that has been done.
+    #[inline(never)]
+    fn draw_wave(&mut self, scene: &mut Scene) {
+        let Some(wave) = self.undrawn.take() else { return };
+        let time = self.tracks.advance(scene, wave.begin);
+        scene.begin_wave(self.tracks.lane, time, SliceCategory::TracedWave, &wave.occupant, wave.number_in_workgroup);
+    }
+
     pub(super) fn states(&mut self, scene: &mut Scene, states: &[StateSpan]) {
         if let Some(row) = &mut self.tracks.states {
             row.add(scene, states);
@@ -194,7 +224,8 @@ impl Lane {
     }
 
     pub(super) fn start_up(&mut self, scene: &mut Scene, span: &Range<Cycles>) {
-        if scene.shows_detail(span.start) {
+        if scene.admit_companion(span.start) {
+            self.draw_wave(scene);
             let span = self.tracks.advance(scene, span.start)..self.tracks.advance(scene, span.end);
             scene.canvas.slice(self.tracks.lane, span, |slice| {
                 slice
@@ -205,7 +236,7 @@ impl Lane {
     }
 
     pub(super) fn end_iteration(&mut self, scene: &mut Scene, end: Cycles) {
-        if self.iterations.pop().is_some_and(|iteration| iteration.is_drawn) {
+        if self.iterations.pop().is_some_and(|iteration| iteration.slice == IterationSlice::Begun) {
             self.end_instruction(scene, end);
             self.end_slice(scene, end);
         }

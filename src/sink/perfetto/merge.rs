@@ -9,7 +9,6 @@ use prost::Message;
 use prost::encoding::{WireType, decode_key};
 
 use super::packets::PACKET_FIELD;
-use crate::proto::perfetto::TracePacket;
 use crate::{Error, FileBytes, InputProblem, Result, limits};
 
 /// Our track ids lie within one block, and differ only in this many low bits.
@@ -25,6 +24,31 @@ pub(super) struct OtherTrace {
 struct UsedIds {
     sequences: BTreeSet<u32>,
     track_blocks: BTreeSet<u64>,
+}
+
+/// The fields of a `TracePacket` that matter here. It has no text, since Perfetto does not insist on UTF-8.
+#[derive(Message)]
+struct Packet {
+    #[prost(uint32, optional, tag = "10")]
+    sequence: Option<u32>,
+    #[prost(message, optional, tag = "11")]
+    event: Option<Event>,
+    #[prost(bytes = "vec", optional, tag = "50")]
+    compressed_packets: Option<Vec<u8>>,
+    #[prost(message, optional, tag = "60")]
+    track: Option<Track>,
+}
+
+#[derive(Message)]
+struct Event {
+    #[prost(uint64, optional, tag = "11")]
+    track_id: Option<u64>,
+}
+
+#[derive(Message)]
+struct Track {
+    #[prost(uint64, optional, tag = "1")]
+    id: Option<u64>,
 }
 
 impl OtherTrace {
@@ -71,21 +95,21 @@ impl UsedIds {
         Some(used)
     }
 
-    fn note(&mut self, packet: &TracePacket) {
-        if let Some(sequence) = packet.trusted_packet_sequence_id {
+    fn note(&mut self, packet: &Packet) {
+        if let Some(sequence) = packet.sequence {
             self.sequences.insert(sequence);
         }
-        let declared = packet.track_descriptor.as_ref().and_then(|track| track.uuid);
-        let drawn_on = packet.track_event.as_ref().and_then(|event| event.track_uuid);
+        let declared = packet.track.as_ref().and_then(|track| track.id);
+        let drawn_on = packet.event.as_ref().and_then(|event| event.track_id);
         for track in [declared, drawn_on].into_iter().flatten() {
             self.track_blocks.insert(track >> BITS_WITHIN_BLOCK);
         }
     }
 }
 
-fn next_packet(bytes: &mut &[u8]) -> Option<TracePacket> {
+fn next_packet(bytes: &mut &[u8]) -> Option<Packet> {
     if decode_key(bytes).ok()? != (PACKET_FIELD, WireType::LengthDelimited) {
         return None;
     }
-    TracePacket::decode_length_delimited(bytes).ok()
+    Packet::decode_length_delimited(bytes).ok()
 }

@@ -8,10 +8,10 @@
 //! | Files | Job |
 //! |---|---|
 //! | `sink`, `options`, `merge` | Lays the captures out in the trace, and joins their streams |
-//! | `capture`, `overview` | The rows of a whole capture |
+//! | `capture`, `overview`, `left_out` | The rows of a whole capture |
 //! | `painter` | Hands what happens in one stream to the rows that show it |
-//! | `activity`, `api`, `counters`, `engine`, `lanes`, `pipes`, `states` | Those rows |
-//! | `scene`, `frame`, `rank`, `vocabulary`, `instruction_fields` | What rows share: times, ids, order and names |
+//! | `activity`, `api`, `counters`, `engine`, `lanes`, `pipes`, `states`, `wave_curve` | Those rows |
+//! | `scene`, `frame`, `outside`, `rank`, `vocabulary`, `instruction_fields` | What rows share: times, ids, order and names |
 //! | `canvas`, `chunks` | Tracks, and packets on their way to the file |
 //! | `packets`, `event`, `wire` | The bytes |
 
@@ -26,8 +26,10 @@ mod event;
 mod frame;
 mod instruction_fields;
 mod lanes;
+mod left_out;
 mod merge;
 mod options;
+mod outside;
 mod overview;
 mod packets;
 mod painter;
@@ -37,6 +39,7 @@ mod scene;
 mod sink;
 mod states;
 mod vocabulary;
+mod wave_curve;
 mod wire;
 
 pub use options::{Clock, PerfettoOptions};

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::MaxEvents;
+
 /// What a nanosecond on the timeline stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -23,6 +25,8 @@ pub struct PerfettoOptions {
     pub compression: u32,
     /// How many instruction slices the trace may have. The default, 2 million, loads in about half a minute.
     pub max_instructions: Option<u64>,
+    /// How many events it may have. The default is a million beside the instructions.
+    pub max_events: MaxEvents,
     /// Whether to draw each traced wave's states.
     pub states: bool,
     /// Where a stream's packets wait for their turn. The default is the system's folder for temporary files.
@@ -35,6 +39,7 @@ impl Default for PerfettoOptions {
             clock: Clock::Cycles,
             compression: 2,
             max_instructions: Some(2_000_000),
+            max_events: MaxEvents::BesideInstructions(1_000_000),
             states: false,
             spool_folder: None,
         }

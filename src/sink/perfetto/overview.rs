@@ -8,6 +8,7 @@ use std::io;
 use super::canvas::{Canvas, Track};
 use super::event::EventWriter;
 use super::frame::Frame;
+use super::left_out::drawn_dispatches;
 use super::vocabulary::{Arg, Colour, SliceCategory};
 use crate::CaptureInfo;
 use crate::analysis::{Finding, KernelFigures};
@@ -26,7 +27,7 @@ pub(super) fn draw(
     }
     let mut undrawn: Vec<_> = kernels.iter().map(Some).collect();
 
-    let mut dispatches: Vec<_> = capture.shown_dispatches().filter(|dispatch| dispatch.waves > 0).collect();
+    let mut dispatches: Vec<_> = drawn_dispatches(capture).filter(|dispatch| dispatch.waves > 0).collect();
     dispatches.sort_by_key(|dispatch| frame.at(dispatch.span.start));
     let mut drawn_until = 0;
     for dispatch in dispatches {

@@ -9,10 +9,14 @@ use super::counters::CounterRows;
 use super::engine::EngineRows;
 use super::frame::Frame;
 use super::lanes::{Lane, Lanes};
+use super::left_out::Drawn;
 use super::pipes::PipeRows;
 use super::scene::Scene;
 use crate::analysis::{Barrier, Executed, Iteration, Observer, PipeEvent, ShaderMarker, Stretch, WaveCause};
-use crate::{CaptureInfo, Cycles, Event, EventKind, Listing, Occupant, Place, Result, StateSpan, StreamInfo, Wave};
+use crate::{
+    CaptureInfo, Cycles, Error, Event, EventKind, InputProblem, Listing, Occupant, Place, Result, StateSpan,
+    StreamInfo, Wave, limits,
+};
 
 /// The observer that draws a stream.
 pub struct Painter {
@@ -40,7 +44,7 @@ impl Painter {
         Self {
             counters: CounterRows::new(engine.group_id()),
             pipes: PipeRows::default(),
-            activity: ActivityRows::new(stream.span.clone()),
+            activity: ActivityRows::new(stream.span.clone(), capture.curve_points),
             api: if stream.index == 0 { Some(ApiRows::default()) } else { None },
             scene,
             engine,
@@ -48,8 +52,8 @@ impl Painter {
         }
     }
 
-    pub(super) fn instructions_shown(&self) -> u64 {
-        self.lanes.instructions_shown()
+    pub(super) fn drawn(&self) -> Drawn {
+        self.scene.drawn
     }
 
     pub(super) fn into_canvas(self) -> Canvas {
@@ -115,6 +119,14 @@ impl Observer for Painter {
 
     fn event(&mut self, event: &Event) {
         let scene = &mut self.scene;
+        let has_rows = match event.kind {
+            EventKind::Counters(_) => true,
+            EventKind::Api(_) => self.api.is_some(),
+            _ => false,
+        };
+        if has_rows && scene.shows(event.time) && !scene.stream.event_window.contains(&event.time) {
+            self.engine.leave_out(scene, event.time);
+        }
         match &event.kind {
             EventKind::Counters(sample) => self.counters.sample(scene, event.time, sample),
             EventKind::OtherSimd(op) => self.pipes.other_simd(scene, event.time, op),
@@ -129,6 +141,9 @@ impl Observer for Painter {
 
     #[inline]
     fn flush(&mut self) -> Result<()> {
+        if self.scene.canvas.track_count() > limits::TRACKS {
+            return Err(Error::input(&self.scene.stream.path, InputProblem::TooManyTracks { limit: limits::TRACKS }));
+        }
         Ok(self.scene.canvas.catch_up()?)
     }
 

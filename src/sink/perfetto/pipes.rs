@@ -77,7 +77,7 @@ impl PipeRows {
                 self.busy(scene, event, Work { pipe, name: class.name(), class, instructions, cycles });
             }
             PipeEventKind::MatrixIdle(cause) => {
-                let Some(span) = scene.detail_of(&event.span) else { return };
+                let Some(span) = scene.admit_slice(&event.span) else { return };
                 let key = PipeKey::of(event, Pipe::Matrix);
                 let track = self.pipe_track(scene, key);
                 scene.canvas.slice(track, span, |slice| {
@@ -89,7 +89,10 @@ impl PipeRows {
                     }
                 });
             }
-            PipeEventKind::Unmodelled(site) if scene.shows_detail(event.span.start) => {
+            PipeEventKind::Unmodelled(site) => {
+                if !scene.admit_companion(event.span.start) {
+                    return;
+                }
                 let key = PipeKey::of(event, Pipe::Matrix);
                 let track = self.pipe_track(scene, key);
                 let time = scene.at(event.span.start);
@@ -103,7 +106,7 @@ impl PipeRows {
     }
 
     fn busy(&mut self, scene: &mut Scene, event: &PipeEvent, work: Work) {
-        let Some(span) = scene.detail_of(&event.span) else { return };
+        let Some(span) = scene.admit_slice(&event.span) else { return };
         let se = scene.stream.se;
         let key = PipeKey::of(event, work.pipe);
         let track = self.pipe_track(scene, key);
@@ -116,7 +119,7 @@ impl PipeRows {
     }
 
     pub fn barrier(&mut self, scene: &mut Scene, barrier: &Barrier) {
-        if !scene.shows_detail(barrier.last_arrival) {
+        if !scene.admit_companion(barrier.last_arrival) {
             return;
         }
         let place = barrier.last.place;
@@ -137,7 +140,7 @@ impl PipeRows {
     }
 
     pub fn other_simd(&mut self, scene: &mut Scene, time: Cycles, op: &OtherSimdOp) {
-        if !scene.shows_detail(time) || !scene.shows(time) {
+        if !scene.shows(time) || !scene.admit_companion(time) {
             return;
         }
         let row = self.other_simd_by_cu.entry(op.cu).or_insert_with(|| OtherSimdTrack {

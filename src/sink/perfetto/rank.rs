@@ -33,6 +33,7 @@ pub(super) mod in_engine {
     pub const EVENTS: i32 = 1001;
     pub const REGISTERS: i32 = 1002;
     pub const SHADER_DATA: i32 = 1003;
+    pub const LEFT_OUT: i32 = 1004;
 }
 
 /// The rows in a traced CU's group. Each SIMD has a block of ranks, with its pipes first and then its slots.
@@ -40,6 +41,7 @@ pub(super) mod in_traced_cu {
     use crate::analysis::Pipe;
     use crate::{Place, State};
 
+    pub const LEFT_OUT: i32 = 9;
     pub const BARRIERS: i32 = 10;
     const RANKS_PER_SIMD: i32 = 1000;
     const RANKS_FOR_PIPES: i32 = 10;

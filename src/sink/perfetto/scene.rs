@@ -7,9 +7,10 @@ use rustc_hash::FxHashMap;
 
 use super::canvas::{Canvas, Channel, Row, Track};
 use super::frame::Frame;
+use super::left_out::Drawn;
 use super::options::Clock;
 use super::rank;
-use super::vocabulary::{Arg, SliceCategory};
+use super::vocabulary::{Arg, Colour, SliceCategory};
 use crate::{CaptureInfo, Cycles, Occupant, StreamInfo};
 
 pub(super) struct Scene {
@@ -17,6 +18,9 @@ pub(super) struct Scene {
     pub frame: Frame,
     pub capture: Arc<CaptureInfo>,
     pub stream: StreamInfo,
+    pub drawn: Drawn,
+    /// How many more events may accompany the instructions.
+    spare_companions: u64,
     /// The channel for events that come in the order of the stream.
     general: Channel,
     /// The group of each traced CU.
@@ -27,6 +31,8 @@ impl Scene {
     pub fn new(mut canvas: Canvas, frame: Frame, capture: &Arc<CaptureInfo>, stream: &StreamInfo) -> Self {
         Self {
             general: canvas.new_channel(),
+            drawn: Drawn::default(),
+            spare_companions: stream.most_companions,
             canvas,
             frame,
             capture: capture.clone(),
@@ -55,11 +61,51 @@ impl Scene {
         self.stream.detail.contains(&time)
     }
 
-    /// The part of `span` that lies in that window, in the trace's time.
-    pub fn detail_of(&self, span: &Range<Cycles>) -> Option<Range<u64>> {
+    /// Whether a wave that begins at `time` fits the budget.
+    pub fn shows_wave(&self, time: Cycles) -> bool {
+        self.stream.wave_window.contains(&time.max(self.stream.span.start))
+    }
+
+    /// The part of the shown span in which shader data, markers, registers and counters fit the budget.
+    pub fn event_span(&self) -> Range<Cycles> {
+        let (span, window) = (&self.stream.span, &self.stream.event_window);
+        span.start.max(window.start)..(span.end + Cycles(1)).min(window.end)
+    }
+
+    /// Takes one event that accompanies the instructions at `time` from the budget. Says whether it may be drawn.
+    #[inline]
+    pub fn admit_companion(&mut self, time: Cycles) -> bool {
+        if !self.shows_detail(time) {
+            return false;
+        }
+        let Some(rest) = self.spare_companions.checked_sub(1) else {
+            self.refuse_companion(time);
+            return false;
+        };
+        self.spare_companions = rest;
+        true
+    }
+
+    /// As [`Self::admit_companion`], for a slice. Gives the part of it that may be drawn, in the trace's time.
+    pub fn admit_slice(&mut self, span: &Range<Cycles>) -> Option<Range<u64>> {
         let start = span.start.max(self.stream.detail.start);
         let end = span.end.min(self.stream.detail.end);
-        if start < end { Some(self.at(start)..self.at(end)) } else { None }
+        (start < end && self.admit_companion(start)).then(|| self.at(start)..self.at(end))
+    }
+
+    /// Without a mark, the empty pipes from here on would look idle.
+    #[cold]
+    fn refuse_companion(&mut self, time: Cycles) {
+        if self.drawn.companions_left_out == 0 {
+            let row = self.traced_row(self.stream.traced_cu, "Left out", rank::in_traced_cu::LEFT_OUT);
+            let track = self.general_track(row);
+            let span = self.at(time)..self.at(self.stream.detail.end);
+            self.canvas.slice(track, span, |slice| {
+                let name = "pipes, loops and states left out from about here";
+                slice.named(SliceCategory::Damage, name).colour(Colour::Olive).number(Arg::Offset, 0u64);
+            });
+        }
+        self.drawn.companions_left_out += 1;
     }
 
     /// A track for events that come in the order of the stream.

@@ -33,7 +33,7 @@ impl StateRow {
     /// Draws the state that is held back, up to `limit` at most.
     pub fn draw_held(&mut self, scene: &mut Scene, limit: Cycles) {
         let Some(held) = self.held.take() else { return };
-        let Some(span) = scene.detail_of(&(held.start..held.end.min(limit))) else { return };
+        let Some(span) = scene.admit_slice(&(held.start..held.end.min(limit))) else { return };
         let start = span.start.max(self.drawn_until);
         self.drawn_until = span.end.max(start);
         scene.canvas.slice(self.track, start..self.drawn_until, |slice| {

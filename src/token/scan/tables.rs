@@ -36,10 +36,10 @@ impl ScanTables {
     /// MISC counts as frequent here, although the scan stops at those that do more than pass time.
     pub fn for_gfx9(first_bytes: &[FirstByte; FIRST_BYTES]) -> Self {
         const NIBBLES_PER_WORD: u8 = 4;
-        use Kind::{Data, Inst, InstPc, Issue, Misc, Perf, WaveAlloc};
+        use Kind::{Inst, InstPc, Issue, Misc, Perf, WaveAlloc};
         let mut tables = Self::default();
         for (length, token) in tables.lengths.iter_mut().zip(first_bytes) {
-            if matches!(token.kind, Misc | Inst | InstPc | Issue | Data | Perf | WaveAlloc) {
+            if matches!(token.kind, Misc | Inst | InstPc | Issue | Perf | WaveAlloc) {
                 *length = token.nibbles / NIBBLES_PER_WORD;
             }
         }

@@ -1,5 +1,7 @@
 //! `record`: run a program under `rocprofv3 --att`, then convert and merge.
 
+mod placeholders;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
@@ -12,14 +14,17 @@ use crate::args::{ClockName, Selection, Timeline};
 use crate::convert::Convert;
 use crate::format::Format;
 use crate::inputs::Inputs;
-use crate::messages;
 use crate::outcome::{FAILED, Failure, Outcome};
 use crate::output::{self, Output};
+use crate::{interrupt, messages};
 
 /// `--kernel-trace` gives the host times, the JSON has them with the kernels' names, and the pftrace is merged.
 const PROFILER_FLAGS: [&str; 5] = ["--att", "--kernel-trace", "--output-format", "json", "pftrace"];
-/// These would move the files that are to be converted.
-const RESERVED_FLAGS: [&str; 6] = ["-d", "-o", "-f", "--output-directory", "--output-file", "--output-format"];
+/// These would move the files that are to be converted, or are meant for us.
+const RESERVED_FLAGS: [&str; 8] =
+    ["-d", "-o", "-f", "-j", "--output-directory", "--output-file", "--output-format", "--jobs"];
+const DECODER_HINT: &str = "rocprofv3 left no file. If it said that it lacks its decoder: before ROCm 7.13, install the \
+    library from https://github.com/ROCm/rocprof-trace-decoder/releases, or name its folder with --att-library-path";
 
 #[derive(Args)]
 #[command(override_usage = "sqtt2perfetto record [OPTIONS] [ROCPROFV3 OPTIONS] -- APP [ARGUMENTS]")]
@@ -27,7 +32,7 @@ pub struct Record {
     /// The trace to write [default: the raw folder's name with .pftrace]
     #[arg(short, long, value_name = "OUTPUT")]
     output: Option<PathBuf>,
-    /// A new folder for rocprofv3's files, which are kept [default: ./sqtt-DATE-TIME]
+    /// A new folder for rocprofv3's files, which are kept. It may hold %pid% or %rank%, as may OUTPUT [default: ./sqtt-DATE-TIME]
     #[arg(short = 'd', long, value_name = "DIR")]
     raw_dir: Option<PathBuf>,
     /// The profiler [default: rocprofv3 on the PATH, else in $ROCM_PATH/bin or /opt/rocm/bin]
@@ -53,6 +58,18 @@ struct PassedArguments<'a> {
 }
 
 impl Record {
+    /// The parser takes `-j1` for the first of rocprofv3's options. This splits it, and says whether there was one.
+    pub fn split_joined_option(&self, arguments: &mut Vec<OsString>) -> bool {
+        let position = arguments.len() - self.rest.len();
+        let joined = self.rest[0].to_str().and_then(|first| first.split_at_checked(2));
+        let Some((option @ ("-j" | "-o" | "-d"), value)) = joined else { return false };
+        if value.is_empty() || arguments[position - 1] == "--" {
+            return false;
+        }
+        arguments.splice(position..=position, [option.into(), value.strip_prefix('=').unwrap_or(value).into()]);
+        true
+    }
+
     pub fn run(self) -> Outcome {
         // All that can be refused is refused before the program runs, which may take hours.
         self.selection.start_threads()?;
@@ -64,8 +81,11 @@ impl Record {
 
         let mut command = Command::new(&profiler);
         command.args(PROFILER_FLAGS).arg("-d").arg(&folder).args(passed.for_profiler).arg("--").args(passed.app);
-        let status =
-            command.status().map_err(|error| Failure::cannot(&format!("run {}", profiler.display()), &error))?;
+        let (status, was_interrupted) = interrupt::wait_for(&mut command)
+            .map_err(|error| Failure::cannot(&format!("run {}", profiler.display()), &error))?;
+        if !status.success() && !was_interrupted && is_empty(&folder) {
+            messages::note(DECODER_HINT);
+        }
         messages::say(&format!("rocprofv3's files are in {}", folder.display()));
 
         // A program that crashes late may still have left a capture.
@@ -76,7 +96,8 @@ impl Record {
         if let Err(failure) = converted {
             failure.report();
         }
-        messages::error(&format!("rocprofv3 or the program failed ({status})"));
+        let what = if was_interrupted { "the program was interrupted" } else { "rocprofv3 or the program failed" };
+        messages::error(&format!("{what} ({status})"));
         Ok(exit_code(status))
     }
 
@@ -98,9 +119,10 @@ impl Record {
         for argument in for_profiler {
             let argument = argument.to_string_lossy();
             let (flag, _value) = argument.split_once('=').unwrap_or((&argument, ""));
+            let flag = if flag.starts_with("--") { flag } else { flag.get(..2).unwrap_or(flag) };
             if RESERVED_FLAGS.contains(&flag) {
                 return Err(Failure::Usage(format!(
-                    "{flag} cannot be passed to rocprofv3; put our own -o and -d before its options"
+                    "{flag} cannot be passed to rocprofv3; put our own -o, -d and -j before its options"
                 )));
             }
         }
@@ -117,8 +139,8 @@ impl Record {
         };
         candidates.iter().find_map(|name| which::which(name).ok()).ok_or_else(|| {
             Failure::Failed(format!(
-                "{} was not found. It comes with ROCm 7 (package rocprofiler-sdk) and needs rocprof-trace-decoder \
-                 beside it; add ROCm's bin folder to the PATH, or name the program with --rocprofv3",
+                "{} was not found. It comes with ROCm 7 (package rocprofiler-sdk), and before 7.13 needs the library \
+                 from https://github.com/ROCm/rocprof-trace-decoder/releases; add ROCm's bin folder to the PATH, or name the program with --rocprofv3",
                 candidates[0].display()
             ))
         })
@@ -130,7 +152,8 @@ impl Record {
             Some(given) => given.clone(),
             None => jiff::Timestamp::now().strftime("sqtt-%Y%m%d-%H%M%S").to_string().into(),
         };
-        if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        let folder = placeholders::own_path(&folder, false)?;
+        if !is_empty(&folder) {
             return Err(Failure::Usage(format!(
                 "{} is not empty, and an earlier run would be mixed in; name a new folder with -d",
                 folder.display()
@@ -143,7 +166,7 @@ impl Record {
     /// The trace's path, if a trace may be written there.
     fn checked_output(&self, folder: &Path) -> Result<PathBuf, Failure> {
         let path = match &self.output {
-            Some(given) => given.clone(),
+            Some(given) => placeholders::own_path(given, true)?,
             None => {
                 // Going through the components drops a slash at the end.
                 let path = folder.components().as_path().with_added_extension("pftrace");
@@ -190,19 +213,31 @@ impl Record {
     }
 }
 
+fn is_empty(folder: &Path) -> bool {
+    !folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())
+}
+
 fn profiler_traces(folder: &Path) -> Vec<PathBuf> {
     let paths = WalkDir::new(folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
     paths.filter(|path| path.to_string_lossy().ends_with("_results.pftrace")).collect()
 }
 
+/// Whether there is a host time for some capture, and for all that have waves.
 fn all_have_host_times(captures: &[Capture], options: &Options) -> bool {
     // The survey of a capture that the filters exclude would fail.
     let mut unfiltered = options.clone();
     unfiltered.filter = Default::default();
-    captures.iter().all(|capture| {
-        let survey = sqtt2perfetto::survey(capture, &unfiltered);
-        survey.is_ok_and(|info| info.host_time.clock == HostClock::Boot)
-    })
+    unfiltered.code_cache.get_or_insert_default();
+    let mut is_any_placed = false;
+    for capture in captures {
+        let Ok(info) = sqtt2perfetto::survey(capture, &unfiltered) else { return false };
+        let is_placed = info.host_time.clock == HostClock::Boot;
+        if !is_placed && info.streams.iter().any(|stream| stream.waves > 0) {
+            return false;
+        }
+        is_any_placed |= is_placed;
+    }
+    is_any_placed
 }
 
 /// The status as a shell reports it.

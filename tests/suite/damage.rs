@@ -1,0 +1,191 @@
+//! Damage that a stream itself contradicts, and faults of the machine, which are no damage.
+
+use sqtt2perfetto::unstable::{Field, Kind};
+
+use crate::support::archives::{gzip, members, zip};
+use crate::support::emit::{Script, TRACED_CU, place};
+use crate::support::simulate::Simulation;
+use crate::support::{Folder, Ran, generation};
+
+fn kinds(ran: &Ran) -> Vec<String> {
+    ran.json()["damage"].as_array().unwrap().iter().map(|place| place["kind"].as_str().unwrap().into()).collect()
+}
+
+fn check(stream: Vec<u8>) -> Ran {
+    Folder::new().write("a.att", stream).run("check --json a.att")
+}
+
+#[test]
+fn a_leap_of_the_clock_is_damage_unless_real_time_leaps_too() {
+    for chip in ["gfx1030", "gfx1100", "gfx1200"] {
+        let leaping = |ticks: u64| {
+            let mut script = Script::new(generation(chip));
+            script.realtime(10, 1000);
+            script.dispatch(20, 0, 0x1000);
+            script.wave_start(100, place(5, 0, 0), &[]);
+            script.realtime(2000, 1100);
+            let delta = if chip == "gfx1030" { &[(Field::Type, 1)][..] } else { &[] };
+            script.at(2000, Kind::Stamp, &[delta, &[(Field::Value, 1_000_000)]].concat());
+            script.wave_end(2100, place(5, 0, 0));
+            script.realtime(2200, 1100 + ticks);
+            script.assemble(0)
+        };
+        assert!(kinds(&check(leaping(50_000)).ok()).is_empty(), "{chip}");
+        assert_eq!(kinds(&check(leaping(100))), ["bad_time"], "{chip}");
+        let info = Folder::new().write("a.att", leaping(100)).run("info --json a.att").ok().json();
+        assert!(info["captures"][0]["cycles"].as_u64().unwrap() < 3000, "{info}");
+    }
+}
+
+#[test]
+fn two_resets_of_the_time_without_a_stamp_and_slots_that_no_chip_has_are_damage() {
+    let mut script = Script::new(generation("gfx942"));
+    script.at(100, Kind::Misc, &[(Field::Type, 1)]).at(200, Kind::Misc, &[(Field::Type, 1)]);
+    assert_eq!(kinds(&check(script.assemble(0))), ["bad_time"]);
+    let mut script = Script::new(generation("gfx1100"));
+    script.wave_end(100, place(5, 0, 15));
+    script.wave_end(100, place(5, 0, 16));
+    assert_eq!(kinds(&check(script.assemble(0))), ["bad_token"]);
+}
+
+#[test]
+fn a_stream_that_is_cut_before_any_wave_ends_still_gets_its_code() {
+    let simulation = Simulation { load_markers: false, trips: 60, workgroups: 1, ..Simulation::new("gfx942", "gemm") };
+    let (folder, stream) = (Folder::new(), simulation.stream(0));
+    folder.write("c/in.bin", &stream[..stream.len() / 2]).write("c/a.hsaco", simulation.code_object());
+    let ran = folder.run("check --json c/in.bin").expect(3, &["was inferred"]);
+    assert_eq!(kinds(&ran), ["cut_short"]);
+    assert_eq!(ran.json()["instructions"], ran.json()["instructions_with_address"]);
+}
+
+#[test]
+fn a_second_header_is_the_place_and_the_cause() {
+    let mut script = Script::new(generation("gfx1100"));
+    script.dispatch(20, 0, 0x1000);
+    script.wave_start(100, place(TRACED_CU, 0, 0), &[]);
+    script.wave_start(100, place(5, 0, 0), &[]);
+    script.at(200, Kind::Header, &[(Field::Version, 3)]);
+    script.wave_start(300, place(5, 0, 0), &[]);
+    script.wave_end(400, place(5, 0, 0));
+    let ran = check(script.assemble(0)).expect(3, &["a second header"]);
+    assert_eq!(kinds(&ran), ["restarted"]);
+    assert_eq!([&ran.json()["damage"][0]["cycle"], &ran.json()["waves"]], [200, 3]);
+}
+
+#[test]
+fn a_start_or_an_end_without_its_other_half_is_damage_but_not_at_the_beginning() {
+    for chip in ["gfx942", "gfx1200"] {
+        let with_edges = |edges: &str| {
+            let mut script = Script::new(generation(chip));
+            for (time, edge) in (100..).step_by(100).zip(edges.chars()) {
+                if edge == '(' {
+                    script.wave_start(time, place(5, 0, 0), &[])
+                } else {
+                    script.wave_end(time, place(5, 0, 0))
+                }
+            }
+            kinds(&check(script.assemble(0)))
+        };
+        assert!(with_edges(")()()").is_empty(), "{chip}");
+        assert_eq!([with_edges("(()"), with_edges("())")], [["unpaired"]; 2], "{chip}");
+    }
+}
+
+#[test]
+fn info_and_check_agree_on_a_traced_wave_from_before_the_trace() {
+    let mut script = Script::new(generation("gfx942"));
+    script.wave_end(100, place(TRACED_CU, 0, 0));
+    let folder = Folder::new();
+    folder.write("a.att", script.assemble(0));
+    assert_eq!(folder.run("check --json a.att").ok().json()["waves"], 1);
+    assert_eq!(folder.run("info --json a.att").ok().json()["captures"][0]["streams"][0]["waves"], 1);
+}
+
+#[test]
+fn all_damaged_places_are_counted() {
+    let mut script = Script::new(generation("gfx942"));
+    (1..=5000).for_each(|loss| script.loss(8 * loss));
+    assert!(Folder::new().write("a.att", script.assemble(0)).run("check a.att").out.contains("in 5,000 places"));
+}
+
+#[test]
+fn a_stream_that_missed_the_first_launch_joins_the_others_by_real_time() {
+    let launching = |se: u8, first: u64| {
+        let mut script = Script::new(generation("gfx1200"));
+        for launch in first..3 {
+            let time = 10_000 * (launch - first);
+            script.realtime(time + 10, 1000 + 500 * launch);
+            script.dispatch(time + 100, 0, 0x1000);
+            script.wave_start(time + 200, place(5, 0, 0), &[]);
+            script.wave_end(time + 300, place(5, 0, 0));
+        }
+        script.assemble(se)
+    };
+    let folder = Folder::new();
+    folder.write("c/1_1_shader_engine_0_1.att", launching(0, 0)).write("c/1_1_shader_engine_1_1.att", launching(1, 1));
+    let info = folder.run("info --json c").ok().json();
+    let waves: Vec<_> = info["captures"][0]["dispatches"].as_array().unwrap().iter().map(|row| &row["waves"]).collect();
+    assert_eq!(waves, [1, 2, 2]);
+}
+
+#[test]
+fn too_many_candidates_are_named_as_the_limit() {
+    let simulation = Simulation { load_markers: false, ..Simulation::new("gfx942", "gemm") };
+    let (folder, code) = (Folder::new(), simulation.code_object());
+    folder.write("c/in.bin", simulation.stream(0));
+    let add_copies = |numbers: std::ops::Range<u32>| {
+        for number in numbers {
+            folder.write(&format!("c/{number}.hsaco"), &code);
+        }
+    };
+    add_copies(0..300);
+    folder.run("check c/in.bin").expect(0, &["was inferred"]);
+    add_copies(300..4100);
+    let ran = folder.run("check c/in.bin").expect(0, &["over 4096 kernels", "--code-object"]);
+    assert!(!ran.err.contains("there is no code object"));
+    folder.run("check c/in.bin --code-object c/7.hsaco").expect(0, &["was inferred"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_is_an_unreadable_stream() {
+    let folder = Folder::with_sample("c");
+    let stream = folder.names("c").into_iter().find(|name| name.contains("engine_1")).unwrap();
+    std::fs::remove_file(folder.path("c").join(&stream)).unwrap();
+    std::os::unix::fs::symlink("gone", folder.path("c").join(&stream)).unwrap();
+    std::os::unix::fs::symlink("gone", folder.path("c/notes.txt")).unwrap();
+    assert_eq!(kinds(&folder.run("check --json c").expect(3, &[&stream])), ["unreadable"]);
+}
+
+#[test]
+fn an_input_that_is_not_read_is_not_called_no_damage() {
+    let folder = Folder::with_sample("c/good");
+    let ran = folder.write("c/bad/x.att", "text").run("check c").expect(3, &["x.att"]);
+    assert!(ran.out.starts_with("damaged: ") && ran.out.ends_with("1 input not read\n"), "{}", ran.out);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_missing_temporary_folder_is_an_error_and_leaves_no_trace() {
+    let long = Simulation { trips: 400, ..Simulation::new("gfx942", "gemm") }.stream(1);
+    let folder = Folder::with_sample("c");
+    let stream = folder.names("c").into_iter().find(|name| name.contains("engine_1")).unwrap();
+    std::fs::remove_file(folder.path("c").join(&stream)).unwrap();
+    folder.write(&format!("c/{stream}.gz"), gzip(&long));
+
+    // Here it is a code object that is too large to be unpacked in memory.
+    folder.add_sample("d");
+    let code = folder.names("d").into_iter().find(|name| name.ends_with(".out")).unwrap();
+    let mut padded = crate::support::read(folder.path("d").join(&code));
+    padded.resize(1 << 20, 0);
+    folder.write(&format!("d/{code}"), padded).write("d.zip", zip(&members(&folder, "d", "")));
+
+    for input in ["c", "d.zip"] {
+        for command in [format!("check {input}"), format!("{input} --out-dir traces --skip-existing")] {
+            let ran = Ran::of(folder.command(&command).env("TMPDIR", "absent"));
+            ran.expect(1, &["in the temporary folder absent", "set TMPDIR"]);
+        }
+        assert!(folder.names("traces").is_empty());
+        folder.run(&format!("check {input}")).ok();
+    }
+}
