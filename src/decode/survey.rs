@@ -239,6 +239,14 @@ fn widen(span: &mut Option<Range<Cycles>>, time: Cycles) {
 }
 
 fn has_instruction_tokens(stream: &Stream) -> bool {
-    let mut tokens = Tokens::new(stream.generation, &stream.bytes, stream.header_bytes);
-    tokens.any(|token| matches!(token.kind(), Kind::Inst | Kind::Issue | Kind::Valu | Kind::Immed | Kind::ImmedMask))
+    const TOKENS_PER_SWEEP: usize = 1 << 20;
+    for (count, token) in Tokens::new(stream.generation, &stream.bytes, stream.header_bytes).enumerate() {
+        if matches!(token.kind(), Kind::Inst | Kind::Issue | Kind::Valu | Kind::Immed | Kind::ImmedMask) {
+            return true;
+        }
+        if count.is_multiple_of(TOKENS_PER_SWEEP) {
+            stream.bytes.forget_before(token.offset() as usize);
+        }
+    }
+    false
 }

@@ -1,12 +1,11 @@
 //! A capture that has been opened but not decoded.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::decoded::SavedCodeSource;
 use super::metadata::Metadata;
-use super::named_code;
 use super::options::InputOptions;
 use super::recording::Recording;
 use super::source_finder::{Copies, SourceFinder};
@@ -182,7 +181,7 @@ impl Capture {
             self.saved_code = SavedCodeSource::None;
         } else if !self.is_decoded_folder() {
             for (path, base) in &options.code_objects {
-                named_code::add(&mut self, path, base.map(GpuAddress), options)?;
+                self.add_named_code(path, base.map(GpuAddress), options)?;
             }
         }
         Ok(self)
@@ -195,6 +194,21 @@ impl Capture {
         if self.metadata.chip.replace(chip) != Some(chip) {
             self.metadata.product = None;
         }
+        Ok(())
+    }
+
+    /// Adds a file that the caller named. If it was also found beside the streams, it takes the place of that entry.
+    fn add_named_code(&mut self, path: &Path, base: Option<GpuAddress>, options: &InputOptions) -> Result<()> {
+        let real_path = path.canonicalize().map_err(|error| Error::input(path, error))?;
+        let is_same_file =
+            |file: &mut CodeFile| !file.explicit && file.path.canonicalize().is_ok_and(|found| found == real_path);
+        let replaced = Arc::make_mut(&mut self.code).extract_if(.., is_same_file).last();
+        // With its id, the streams' load markers would place it, but an address from the caller outranks them.
+        let id = if base.is_none() { replaced.and_then(|file| file.id) } else { None };
+        let named = CodeFile { path: path.into(), id, base, explicit: true, ..CodeFile::default() };
+        let target = (self.generation(), self.metadata.chip);
+        let files = options.bundles.expand(named, target, options.spool_folder.as_deref());
+        Arc::make_mut(&mut self.code).extend(files.map_err(|problem| Error::input(path, problem))?);
         Ok(())
     }
 }

@@ -6,6 +6,7 @@
 //! `decoded` fills one through `decoded_capture`, with the metadata of its `neighbourhood`.
 
 mod att;
+mod bundles;
 mod capture;
 mod container;
 mod decoded;
@@ -13,7 +14,6 @@ mod decoded_capture;
 mod discover;
 mod in_memory;
 mod metadata;
-mod named_code;
 mod names;
 mod neighbourhood;
 mod options;

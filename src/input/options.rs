@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::named_code::BundleCache;
+use super::bundles::BundleCache;
 use super::raw::RawBuffer;
 use crate::model::Chip;
 

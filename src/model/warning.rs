@@ -252,8 +252,8 @@ pub enum Warning {
     },
     /// A timeline shows only the waves and dispatches within its budget.
     #[error(
-        "{} of {} waves are left out, to keep the trace quick to load; waves and dispatches that begin in cycles {}:{} \
-         are shown, and elsewhere the mean number of waves",
+        "{} of {} waves are left out, to keep the trace quick to load; those that begin in cycles {}:{} are shown, \
+         and elsewhere the mean number of waves",
         Grouped(*left_out), Grouped(*total), shown.start, shown.end
     )]
     WavesLeftOut {

@@ -133,6 +133,10 @@ impl Gfx9Reader {
     }
 
     fn scan(&mut self, bytes: &[u8], method: Method, limit: usize, buffer: Option<&mut TokenBuffer>) {
+        // Shader data comes in bursts of rare tokens, and one look is cheaper than starting a scan.
+        if !bytes.get(self.offset).is_some_and(|&byte| self.tables.is_frequent(byte)) {
+            return;
+        }
         let bytes = &bytes[..limit.min(bytes.len())];
         let start = ScanPoint { position: self.offset, delta: 0 };
         let end = scan::scan_gfx9(method, self.tables, bytes, start, buffer);

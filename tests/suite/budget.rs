@@ -48,6 +48,23 @@ fn waves_beyond_the_budget_become_a_curve_of_the_same_area() {
 }
 
 #[test]
+fn dispatches_are_left_out_only_if_they_are_many() {
+    let drawn = |dispatches: u64| {
+        let mut script = Script::new(generation("gfx942"));
+        for round in 0..2000 {
+            if round % (2000 / dispatches) == 0 {
+                script.dispatch(100 * round + 4, 0, 0x1000);
+            }
+            script.wave_start(100 * round + 20, place(5, 0, 0), &[]);
+            script.wave_end(100 * round + 60, place(5, 0, 0));
+        }
+        Folder::new().write("a.att", script.assemble(0)).convert("a.att --max-events 3000").of("dispatch").len()
+    };
+    assert_eq!(drawn(20), 20);
+    assert!((1..500).contains(&drawn(2000)));
+}
+
+#[test]
 fn shader_data_beyond_the_budget_is_counted_and_costs_no_wave() {
     let folder = Folder::new();
     folder.write("a.att", rounds_of_waves(10, 500));

@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use flate2::Compression;
-use flate2::write::ZlibEncoder;
 
+use super::deflate::deflate;
 use super::packets;
 use crate::Spool;
 use crate::proto::perfetto::TracePacket;
@@ -20,8 +20,6 @@ use crate::proto::perfetto::TracePacket;
 const JOBS_PER_THREAD: usize = 4;
 const SHORTEST_BACKLOG: usize = 4;
 const LONGEST_BACKLOG: usize = 32;
-/// A guess, which saves growing the output.
-const USUAL_COMPRESSION_RATIO: usize = 4;
 
 pub(super) struct Chunks {
     compression: Compression,
@@ -124,15 +122,8 @@ impl Job {
             return &self.chunk;
         }
         self.packet.get_or_init(|| {
-            let compressed = self.compress().expect("memory accepts any write");
+            let compressed = deflate(&self.chunk, self.compression).expect("memory accepts any write");
             packets::encode(TracePacket { compressed_packets: Some(compressed), ..Default::default() })
         })
-    }
-
-    fn compress(&self) -> io::Result<Vec<u8>> {
-        let output = Vec::with_capacity(self.chunk.len() / USUAL_COMPRESSION_RATIO);
-        let mut encoder = ZlibEncoder::new(output, self.compression);
-        encoder.write_all(&self.chunk)?;
-        encoder.finish()
     }
 }

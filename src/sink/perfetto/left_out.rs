@@ -51,7 +51,8 @@ impl LeftOutRows<'_> {
         if let Some(window) = &capture.wave_window {
             let (left_out, total) = (drawn.waves_left_out, self.summary.waves);
             let warning = Warning::WavesLeftOut { left_out, total, shown: in_cycles(window) };
-            self.mark("waves and dispatches", window, warning, (Arg::Waves, left_out));
+            let what = if draws_all_dispatches(capture) { "waves" } else { "waves and dispatches" };
+            self.mark(what, window, warning, (Arg::Waves, left_out));
         }
         if let Some(window) = &capture.event_window {
             let left_out = drawn.events_left_out;
@@ -86,21 +87,24 @@ impl LeftOutRows<'_> {
     }
 }
 
+/// A few dispatches cost no more than a curve does, and tell where on the timeline one is.
+fn draws_all_dispatches(capture: &CaptureInfo) -> bool {
+    capture.shown_dispatches().count() as u64 <= capture.curve_points
+}
+
 /// The shown dispatches that fit the budget, and the first of each kernel, which has its findings.
 pub(super) fn drawn_dispatches(capture: &CaptureInfo) -> impl Iterator<Item = &DispatchInfo> {
+    let window = capture.wave_window.as_ref().filter(|_| !draws_all_dispatches(capture));
     let mut kernels = HashSet::new();
     capture.shown_dispatches().filter(move |dispatch| {
         let is_first = dispatch.waves > 0 && kernels.insert(dispatch.dispatch.entry);
-        is_first || lies_in(capture, &capture.wave_window, dispatch.span.start)
+        let Range { start, end } = dispatch.span;
+        is_first || window.is_none_or(|window| start.cycles < window.end.cycles && end.cycles >= window.start.cycles)
     })
 }
 
 /// Whether a counter's sample or a queue timing at `moment` fits the budget.
 pub(super) fn draws_event_at(capture: &CaptureInfo, moment: Moment) -> bool {
-    lies_in(capture, &capture.event_window, moment)
-}
-
-fn lies_in(capture: &CaptureInfo, window: &Option<Range<Moment>>, moment: Moment) -> bool {
     let cycles = moment.clamped_to(&capture.span).cycles;
-    window.as_ref().is_none_or(|window| (window.start.cycles..window.end.cycles).contains(&cycles))
+    capture.event_window.as_ref().is_none_or(|window| (window.start.cycles..window.end.cycles).contains(&cycles))
 }

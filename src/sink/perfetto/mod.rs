@@ -12,7 +12,7 @@
 //! | `painter` | Hands what happens in one stream to the rows that show it |
 //! | `activity`, `api`, `counters`, `engine`, `lanes`, `pipes`, `states`, `wave_curve` | Those rows |
 //! | `scene`, `frame`, `outside`, `rank`, `vocabulary`, `instruction_fields` | What rows share: times, ids, order and names |
-//! | `canvas`, `chunks` | Tracks, and packets on their way to the file |
+//! | `canvas`, `chunks`, `deflate` | Tracks, and packets on their way to the file |
 //! | `packets`, `event`, `wire` | The bytes |
 
 mod activity;
@@ -21,6 +21,7 @@ mod canvas;
 mod capture;
 mod chunks;
 mod counters;
+mod deflate;
 mod engine;
 mod event;
 mod frame;

@@ -1,0 +1,75 @@
+//! The code objects in the bundles, programs and libraries that the caller names.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::code::{Bundled, CodeFile, unbundle};
+use crate::host::Bytes;
+use crate::model::{Chip, CodeProblem, Generation, InputProblem, listed};
+
+type Unbundled = Option<Arc<[Bundled]>>;
+
+/// What each named file holds. Clones share it, so that a library is unpacked once for all captures.
+#[derive(Clone, Default)]
+pub(super) struct BundleCache(Arc<Mutex<HashMap<PathBuf, Unbundled>>>);
+
+impl fmt::Debug for BundleCache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("BundleCache").finish_non_exhaustive()
+    }
+}
+
+impl BundleCache {
+    /// `file` itself, or if it holds code objects, those that can have run on the traced chip.
+    pub fn expand(
+        &self,
+        file: CodeFile,
+        (traced, chip): (Generation, Option<&Chip>),
+        spool_folder: Option<&Path>,
+    ) -> Result<Vec<CodeFile>, InputProblem> {
+        let Some(bundled) = self.open(&file.path, spool_folder)? else { return Ok(vec![file]) };
+        let objects = for_chip(&bundled, traced, chip).map_err(InputProblem::UnusableCodeObject)?;
+        if file.base.is_some() && objects.len() > 1 {
+            return Err(InputProblem::UnusableCodeObject(CodeProblem::SeveralInBundle { count: objects.len() }));
+        }
+        let id = file.id.filter(|_| objects.len() == 1);
+        Ok(objects.iter().map(|object| CodeFile { embedded: Some(object.bytes.clone()), id, ..file.clone() }).collect())
+    }
+
+    fn open(&self, path: &Path, spool_folder: Option<&Path>) -> Result<Unbundled, InputProblem> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(objects) = known.get(path) {
+            return Ok(objects.clone());
+        }
+        // A pipe can be read only once, and that is left to whoever opens it as a code object.
+        if !path.is_file() {
+            return Ok(None);
+        }
+        let objects = unbundle(&Bytes::read(path, spool_folder)?, spool_folder);
+        let objects = objects.map_err(InputProblem::UnusableCodeObject)?.map(Arc::from);
+        known.insert(path.into(), objects.clone());
+        Ok(objects)
+    }
+}
+
+/// Those for the very chip, or else for its generation, or else for chips that this version does not know.
+fn for_chip<'a>(
+    bundled: &'a [Bundled],
+    traced: Generation,
+    chip: Option<&Chip>,
+) -> Result<Vec<&'a Bundled>, CodeProblem> {
+    let tests: [&dyn Fn(&&Bundled) -> bool; 3] = [
+        &|object| object.chip.is_some() && object.chip == chip,
+        &|object| object.chip.is_some_and(|chip| chip.generation == traced),
+        &|object| object.chip.is_none(),
+    ];
+    let mut choices = tests.into_iter().map(|suits| bundled.iter().filter(suits).collect::<Vec<_>>());
+    choices.find(|objects| !objects.is_empty()).ok_or_else(|| {
+        let mut chips: Vec<_> = bundled.iter().filter_map(|object| Some(object.chip?.name)).collect();
+        chips.sort_unstable();
+        chips.dedup();
+        CodeProblem::NotInBundle { chips: listed(chips), traced }
+    })
+}
