@@ -1,6 +1,6 @@
 //! Speed and memory, beside AMD's decoder in the same run if that is at hand: `cargo bench [-- PART...]`.
 //!
-//! The parts are `decode`, `convert`, `code`, `scan`, `memory`, `decoded` and `page`. docs/performance.md says what this needs.
+//! The parts are `decode`, `convert`, `code`, `scan`, `memory`, `captures`, `decoded` and `page`. docs/performance.md says what this needs.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -14,7 +14,7 @@ use inputs::Inputs;
 use sqtt2perfetto::Generation;
 use sqtt2perfetto::unstable::{Kind, Method, Tokens};
 use support::read;
-use support::shared::{complete, files};
+use support::shared::{complete, files, tool};
 use timing::{amd, best, compare, instructions, ours, page_ready, peak_megabytes, python_json_load};
 
 /// These arguments convert every instruction, and keep the disk out of the time.
@@ -126,6 +126,18 @@ fn memory(inputs: &Inputs) {
     Yardstick::Instructions(INSTRUCTIONS).print("convert, one wave of 50 million", seconds);
 }
 
+/// Memory must not grow with the number of captures in one trace.
+fn captures(inputs: &Inputs) {
+    if !inputs.are_real {
+        return;
+    }
+    for case in ["many-captures", "many-pytorch-captures"] {
+        tool("make-cases", &[&complete(""), &inputs.path(""), case]);
+        let megabytes = peak_megabytes(&format!("{} -o /dev/null", inputs.path(case)));
+        println!("{:<52} {megabytes:8.0} MB", format!("peak of resident memory, {case}"));
+    }
+}
+
 /// Scripts read a decoded folder with Python's `json.load`, so a report is held against that alone.
 fn decoded(inputs: &Inputs) {
     let (name, folder) = inputs.decoded();
@@ -157,12 +169,13 @@ fn page(inputs: &Inputs) {
 
 fn main() {
     type Part = fn(&Inputs);
-    let parts: [(&str, Part); 7] = [
+    let parts: [(&str, Part); 8] = [
         ("decode", decode),
         ("convert", convert),
         ("code", code),
         ("scan", scan),
         ("memory", memory),
+        ("captures", captures),
         ("decoded", decoded),
         ("page", page),
     ];

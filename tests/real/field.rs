@@ -98,3 +98,17 @@ fn large_traces_fit_the_budget_and_load() {
         assert!(events <= 3_300_000, "{case}");
     }
 }
+
+#[test]
+#[ignore = "needs the complete corpus"]
+fn one_is_singular_and_a_shader_gets_no_advice_on_triton() {
+    let said = |capture: &str| {
+        let ran = Folder::new().run(&format!("report {}", complete(capture))).ok();
+        ran.out + &ran.err
+    };
+    for capture in ["gfx942-loads-1-wave", "gfx1200-plus", "gfx1100-radv", "gfx950-three-kernels"] {
+        let text = said(capture);
+        assert!(![" 1 waves", " 1 trips", " 1 dispatches"].iter().any(|wrong| text.contains(wrong)), "{text}");
+    }
+    assert!(!said("gfx1100-radv").contains("Triton"));
+}

@@ -88,3 +88,15 @@ fn a_chip_that_is_not_known_is_not_silently_taken_for_another() {
         .run("check c")
         .expect(0, &["was built for is unknown"]);
 }
+
+#[test]
+fn the_relatives_of_gfx1250_are_known() {
+    const E_FLAGS: usize = 48;
+    let simulation = Simulation::new("gfx1250", "gemm");
+    for (id, name) in [(0x5A, "gfx1251"), (0x5B, "gfx12-5-generic")] {
+        let (folder, mut code) = (Folder::new(), simulation.code_object());
+        code[E_FLAGS] = id;
+        folder.write("in.bin", simulation.stream(0)).write("code", code);
+        assert_eq!(folder.run("info --json in.bin --code-object code").ok().json()["captures"][0]["chip"], name);
+    }
+}

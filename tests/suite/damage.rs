@@ -189,3 +189,20 @@ fn a_missing_temporary_folder_is_an_error_and_leaves_no_trace() {
         folder.run(&format!("check {input}")).ok();
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_missing_temporary_folder_is_named_for_standard_input_and_open_too() {
+    let (folder, long) = (Folder::new(), Simulation { trips: 400, ..Simulation::new("gfx942", "gemm") }.stream(0));
+    for command in ["check -", "open SAMPLE --no-browser --port 0"] {
+        let ran = Ran::of(folder.command(command).env("TMPDIR", "absent").write_stdin(long.clone()));
+        ran.expect(1, &["temporary folder absent", "set TMPDIR"]);
+    }
+}
+
+#[test]
+fn a_code_object_that_cannot_be_read_gets_a_warning() {
+    let (folder, simulation) = (Folder::new(), Simulation { load_markers: false, ..Simulation::new("gfx942", "gemm") });
+    folder.write("c/in.bin", simulation.stream(0)).write("c/a.hsaco", &gzip(&simulation.code_object())[..100]);
+    folder.run("check c/in.bin").expect(0, &["a.hsaco: not used, because"]);
+}
