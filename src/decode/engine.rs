@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::loads::Loads;
 use super::output::{Item, StepOutput};
-use super::pairing::Pairing;
+use super::pairing::{End, Pairing};
 use super::queue::{QUEUES, Queue, queue_number};
 use super::registers::{Userdata, global, initiator};
 use super::rocm_markers::{RocmMarkers, RocmWord};
@@ -199,7 +199,8 @@ impl Engine {
     pub fn vacate(&mut self, token: &Token, invent_start: bool) {
         let place = token.place();
         let occupant = self.occupants.remove(&place);
-        if self.pairing.is_stray_end(place, occupant.is_some()) {
+        let end = End { place, time: token.time, offset: token.offset() };
+        if self.pairing.is_stray_end(end, occupant.is_some()) {
             self.damage(token, Damage::Unpaired { place });
         }
         if let Some(occupant) = occupant {
@@ -222,6 +223,9 @@ impl Engine {
 
     /// Reports the damage that only the end of the stream shows.
     pub fn finish(&mut self, time: Cycles, stream: &Stream, open_traced_waves: usize) {
+        for End { place, time, offset } in self.pairing.stray_lone_ends().to_vec() {
+            self.emit_at(time, offset, EventKind::Damage(Damage::Unpaired { place }));
+        }
         let end = stream.bytes.len() as u64;
         let unreported = self.damage_count.saturating_sub(limits::DAMAGE_REPORTS);
         if unreported > 0 {

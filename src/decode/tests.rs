@@ -8,7 +8,7 @@ use super::survey::Survey;
 use super::testing::{Decoded, NEIGHBOUR, Script, TRACED_CU, UNTRACED, WAVE};
 use crate::error::Error;
 use crate::model::Generation::{self, *};
-use crate::model::{Cycles, Dispatch, DispatchOrigin, EventKind, Ticks, TracedPlace};
+use crate::model::{Cycles, Dispatch, DispatchOrigin, EventKind, Place, Ticks, TracedPlace};
 use crate::token::Field::*;
 use crate::token::Kind;
 
@@ -170,6 +170,25 @@ fn an_end_without_a_start_is_a_wave_from_before_the_trace() {
     for generation in Generation::ALL {
         let decoded = Script::new(generation).end(400, UNTRACED).decode();
         assert_eq!(decoded.events("start end damage"), ["0 start 4.1.5 0x0", "400 end 4.1.5 0x0"]);
+    }
+}
+
+#[test]
+fn ends_without_starts_are_damage_unless_the_trace_shows_that_it_began_amid_work() {
+    let elsewhere = |slot| Place { slot, ..UNTRACED };
+    for generation in Generation::ALL {
+        let damage = |early_ends: u8, late_ends: u8| {
+            let mut script = Script::new(generation);
+            for slot in 0..early_ends {
+                script.end(4, elsewhere(slot));
+            }
+            script.start(8, UNTRACED);
+            for slot in early_ends..early_ends + late_ends {
+                script.end(12, elsewhere(slot));
+            }
+            script.end(16, UNTRACED).decode().events("damage").len()
+        };
+        assert_eq!([damage(0, 1), damage(0, 2), damage(0, 3), damage(1, 1)], [1, 2, 0, 0], "{generation:?}");
     }
 }
 

@@ -34,7 +34,12 @@ fn figures_if_sound(path: &Path) -> Option<[u64; 4]> {
 #[test]
 #[ignore = "needs the complete corpus"]
 fn a_changed_byte_that_matters_is_nearly_always_noticed() {
-    let seed = std::env::var("SQTT_SEED").map_or(1, |seed| seed.parse().unwrap());
+    // One seed alone could pass by luck.
+    let seeds = std::env::var("SQTT_SEED").map(|seed| vec![seed.parse().unwrap()]);
+    seeds.unwrap_or(vec![1, 2, 3]).into_iter().for_each(change_bytes);
+}
+
+fn change_bytes(seed: u64) {
     let mut random = Random(seed);
     let (mut sound, mut much_longer, mut off) = (0, Vec::new(), Vec::new());
     for (capture, stream, code) in SUBJECTS {

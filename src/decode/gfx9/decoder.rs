@@ -176,6 +176,7 @@ impl Interpreter {
 
     /// The wave began before the trace did, or its start was lost. It is taken to begin here.
     fn inst_without_wave(&mut self, engine: &mut Engine, token: &Token) {
+        engine.pairing.note_wave_without_start();
         let place = Place { cu: engine.traced.cu, ..token.place() };
         let occupant = Occupant { place, ..Occupant::default() };
         self.waves[slot_index_of(token)] = Some(TracedWave::begin(engine, occupant, token.time));

@@ -324,9 +324,9 @@ impl Interpreter {
 
     /// The wave is reported as ended, but its place stays occupied.
     fn save(&mut self, engine: &mut Engine, token: &Token) {
-        engine.pairing.excuse();
         let place = token.place();
         let Some(occupant) = engine.occupants.get(&place).cloned() else { return };
+        engine.pairing.excuse();
         self.saved.insert(place, occupant.clone());
         engine.emit(token, EventKind::WaveEnd(occupant));
         if self.is_decoded(engine, place)
