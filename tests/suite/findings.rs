@@ -101,6 +101,20 @@ fn advice_follows_what_the_cost_consists_of() {
 }
 
 #[test]
+fn advice_and_evidence_on_the_lds_are_of_the_same_kind_of_access() {
+    let wait = |cycles| ("s_waitcnt lgkmcnt(0)", cycles);
+    for (access, kind, advice) in
+        [("ds_write_b32 v0, v1", "writes", "Write"), ("ds_bpermute_b32 v9, v7, v8", "shuffles", "DPP")]
+    {
+        // The costliest wait is for a read, but the other two together cost more.
+        let finding = first(&[(READ, 0), wait(200), (access, 0), wait(160), (access, 0), wait(140), (MFMA, 0)]);
+        let mnemonic = access.split(' ').next().unwrap();
+        assert!(finding.title.starts_with(&format!("Waits for the LDS, above all for {kind},")), "{finding:?}");
+        assert!(finding.evidence[0].contains(mnemonic) && finding.advice.contains(advice), "{finding:?}");
+    }
+}
+
+#[test]
 fn loads_in_a_part_of_the_loop_without_matrix_work_are_to_be_overlapped() {
     let wide = ("global_load_dwordx4 v[8:11], v1, s[0:1]", 100);
     let apart = first(&[wide, wide, (MFMA, 0), (MFMA, 12), wide, wide]);

@@ -4,6 +4,7 @@ use super::advice::{self, Advice};
 use super::charges::{Charge, Item};
 use super::draft::Draft;
 use super::evidence::{self, has_narrow_accesses};
+use super::lds_waits::{self, LdsAccess};
 use super::phase;
 use super::phrases::{percent, ranked, share};
 use crate::analysis::cause::WaveCause;
@@ -51,13 +52,11 @@ fn subject_and_advice(charge: &Charge, kernel: &KernelFigures, pipe: &MainPipe) 
         }
         FindingId::MemoryLatency => ("Waits for global memory", advice::MEMORY_LATENCY),
         FindingId::ScalarMemoryLatency => ("Waits for scalar loads", advice::SCALAR_MEMORY_LATENCY),
-        FindingId::LdsLatency if waits_mostly_for(charge, kernel, is_shuffle) => {
-            ("Waits for shuffles through the LDS", advice::SHUFFLES)
-        }
-        FindingId::LdsLatency if waits_mostly_for(charge, kernel, is_lds_write) => {
-            ("Waits for writes to the LDS", advice::LDS_WRITES)
-        }
-        FindingId::LdsLatency => ("Waits for the LDS", advice::LDS_LATENCY),
+        FindingId::LdsLatency => match lds_waits::costliest_kind(charge, kernel) {
+            Some((LdsAccess::Shuffle, _)) => ("Waits for the LDS, above all for shuffles,", advice::SHUFFLES),
+            Some((LdsAccess::Write, _)) => ("Waits for the LDS, above all for writes,", advice::LDS_WRITES),
+            Some((LdsAccess::Read, _)) | None => ("Waits for the LDS", advice::LDS_LATENCY),
+        },
         FindingId::MemoryIssue if has_narrow_accesses(kernel) => {
             ("Stalls in issuing loads and stores", advice::NARROW_ACCESSES)
         }
@@ -68,9 +67,7 @@ fn subject_and_advice(charge: &Charge, kernel: &KernelFigures, pipe: &MainPipe) 
             ("Vector instructions and the gaps before them", advice::GAPS)
         }
         FindingId::VectorWork => ("Vector instructions", vector_advice(charge, pipe)),
-        FindingId::LdsWork if is_mostly(charge, |item| item.instruction.is_some_and(is_shuffle)) => {
-            ("Shuffles through the LDS", advice::SHUFFLES)
-        }
+        FindingId::LdsWork if is_mostly(charge, is_shuffle) => ("Shuffles through the LDS", advice::SHUFFLES),
         FindingId::LdsWork => ("LDS instructions", advice::LDS_WORK),
         FindingId::Dependency => ("ALU stalls and s_nop", advice::DEPENDENCY),
         FindingId::Spills => ("Accesses to scratch memory in a loop", advice::SPILLS),
@@ -96,12 +93,8 @@ fn is_mostly_gaps(charge: &Charge) -> bool {
     is_mostly(charge, |item| item.cause == WaveCause::Gap)
 }
 
-fn is_shuffle(instruction: &InstructionFigures) -> bool {
-    instruction.mnemonic.contains("permute") || instruction.mnemonic.contains("swizzle")
-}
-
-fn is_lds_write(instruction: &InstructionFigures) -> bool {
-    instruction.mnemonic.starts_with("ds_write") || instruction.mnemonic.starts_with("ds_store")
+fn is_shuffle(item: &Item) -> bool {
+    item.instruction.is_some_and(|instruction| LdsAccess::of(instruction) == LdsAccess::Shuffle)
 }
 
 /// Whether the costliest wait is for a load that the pass before issued.
@@ -149,10 +142,4 @@ impl VectorKind {
             Self::Other
         }
     }
-}
-
-fn waits_mostly_for(charge: &Charge, kernel: &KernelFigures, is_meant: fn(&InstructionFigures) -> bool) -> bool {
-    let waits = charge.instructions().into_iter();
-    let meant = waits.filter(|(wait, _)| kernel.awaited_by(wait).first().is_some_and(|(access, _)| is_meant(access)));
-    share(meant.map(|(_, cycles)| cycles).sum(), charge.cycles()) > 0.5
 }

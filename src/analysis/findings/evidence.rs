@@ -1,6 +1,7 @@
 //! The measurements behind a charge, each in a sentence.
 
 use super::charges::Charge;
+use super::lds_waits;
 use super::phrases::{counted, largest, loop_place, percent, place, ranked, share};
 use crate::analysis::cause::{WaitKind, WaveCause};
 use crate::analysis::figures::{FindingId, InstructionFigures, KernelFigures, MainPipe, mean};
@@ -15,8 +16,10 @@ pub(super) fn of(charge: &Charge, kernel: &KernelFigures, pipe: &MainPipe) -> Ve
     let one = || Some(costliest_one(costliest, charge, kernel));
     let sentences = match charge.id {
         FindingId::Prologue | FindingId::Epilogue => [by_cause(charge), one()],
-        FindingId::MemoryLatency | FindingId::ScalarMemoryLatency | FindingId::LdsLatency => {
-            [one(), other_waits(charge)]
+        FindingId::MemoryLatency | FindingId::ScalarMemoryLatency => [one(), other_waits(costliest, charge)],
+        FindingId::LdsLatency => {
+            let wait = lds_waits::costliest_kind(charge, kernel).map_or(costliest, |(_, wait)| wait);
+            [Some(costliest_one(wait, charge, kernel)), other_waits(wait, charge)]
         }
         FindingId::MemoryIssue => [one(), Some(memory_traffic(kernel))],
         FindingId::Barrier => [one(), last_wave(kernel)],
@@ -92,9 +95,10 @@ fn by_mnemonic(charge: &Charge) -> String {
     )
 }
 
-fn other_waits(charge: &Charge) -> Option<String> {
+fn other_waits(wait: &InstructionFigures, charge: &Charge) -> Option<String> {
     let instructions = charge.instructions();
-    let part = share(instructions.first()?.1, charge.cycles());
+    let &(_, cycles) = instructions.iter().find(|(each, _)| each.location == wait.location)?;
+    let part = share(cycles, charge.cycles());
     let others = counted(instructions.len() as u64 - 1, "other wait");
     (part < 0.9).then(|| format!("This wait has {} of the cost, and {others} the rest.", percent(part)))
 }

@@ -12,6 +12,7 @@ mod draft;
 mod early_exit;
 mod evidence;
 mod launch;
+mod lds_waits;
 mod limits;
 mod phase;
 mod phrases;
