@@ -19,6 +19,10 @@ use sqtt2perfetto::{
 /// Code objects are loaded here.
 const BASE: u64 = 0x7F12_3400_0000;
 
+/// The targets for streams and containers write a timeline for one length of input in this many. It is odd, so that
+/// it leaves the [`Choices`] free.
+const LENGTHS_PER_TIMELINE: usize = 7;
+
 /// The bits of a number from the input, each of which makes one choice.
 #[derive(Clone, Copy)]
 struct Choices(usize);
@@ -66,8 +70,12 @@ fn check_timeline(capture: &Capture, choices: Choices) {
 /// Converts the input with `magic` in the place of its first bytes.
 fn check_with_magic(magic: &[u8], input: &[u8], options: &InputOptions) {
     let after_magic = input.get(magic.len()..).unwrap_or_default();
-    if let Some(capture) = open([magic, after_magic].concat(), options) {
+    let Some(capture) = open([magic, after_magic].concat(), options) else { return };
+    // A timeline takes many times as long as decoding, and has a target of its own.
+    if input.len().is_multiple_of(LENGTHS_PER_TIMELINE) {
         check_timeline(&capture, Choices(input.len()));
+    } else {
+        let _ = run(&[capture], &Options::default(), &mut ());
     }
 }
 
@@ -278,9 +286,19 @@ pub fn merge(input: &[u8]) {
 pub fn metadata(input: &[u8]) {
     const ENDINGS: [&str; 4] = ["results.json", "agent_info.csv", "kernel_trace.csv", "kernel.txt"];
     let Some((&choice, text)) = input.split_first() else { return };
-    let name = format!("7_{}", ENDINGS[usize::from(choice) % ENDINGS.len()]);
+    survey_beside(ENDINGS[usize::from(choice) % ENDINGS.len()], text);
+}
+
+/// The input is rocprofv3's SQLite database.
+pub fn database(input: &[u8]) {
+    survey_beside("results.db", input);
+}
+
+/// Surveys a short stream that has a profiler's file beside it.
+fn survey_beside(ending: &str, content: &[u8]) {
+    let name = format!("7_{ending}");
     let mut archive = tar::Builder::new(Vec::new());
-    for (name, bytes) in [("7_1_shader_engine_0_1.att", &short_stream()[..]), (&name, text)] {
+    for (name, bytes) in [("7_1_shader_engine_0_1.att", &short_stream()[..]), (&name, content)] {
         let mut header = tar::Header::new_gnu();
         header.set_size(bytes.len() as u64);
         archive.append_data(&mut header, name, bytes).unwrap();
