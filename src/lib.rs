@@ -54,9 +54,12 @@
 //!
 //! # Features
 //!
-//! All are on by default: `cli` (the program), `network` (OTLP over HTTP) and `sqlite` (rocprofv3's `results.db`).
+//! All are on by default: `cli` (the program), `network` (OTLP over HTTP), `sqlite` (rocprofv3's `results.db`) and
+//! `tables` (Arrow, Parquet and CSV).
 
 pub mod analysis;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod code;
 mod decode;
 mod error;
@@ -70,9 +73,12 @@ mod read;
 mod sink;
 pub mod token;
 
+#[cfg(feature = "tables")]
+pub use {arrow_array, arrow_schema};
+
 pub use code::{CodeCache, CounterUse, Listing, ListingBuilder, Loop, Site, Workload};
 pub use error::{Error, Result};
-pub use host::{Disassembler, FileBytes, Spool, SpoolError};
+pub use host::{Disassembler, FileBytes, Spool, SpoolError, is_out_of_descriptors};
 pub use input::{Capture, Driver, InputOptions, RawBuffer, Source, discover, discover_with, open};
 pub use model::{
     Address, ApiMarker, ArchiveProblem, AssumedRate, CaptureInfo, CaptureSummary, Category, Cause, Chip, Class,
@@ -94,6 +100,10 @@ pub use sink::{
     AnnotateOptions, Clock, Diff, DumpSink, DumpStream, OtlpEncoding, OtlpOptions, OtlpSink, OtlpStream,
     PerfettoOptions, PerfettoSink, PerfettoStream, Report, ReportStream, SavedReportError, Sketches, StreamSink,
     TraceSink, read_saved_report, write_tokens,
+};
+#[cfg(feature = "tables")]
+pub use sink::{
+    CsvFiles, CsvPart, ParquetFiles, ParquetPart, Table, TableDestination, TablePart, TableSink, TableStream,
 };
 
 #[doc(hidden)]

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::input::Capture;
 use crate::model::{CaptureSummary, Summary};
-use crate::read::{Batch, CaptureReader, Item, Options, StreamReader, StreamSummary};
+use crate::read::{Batch, CaptureReader, Item, Needs, Options, StreamReader, StreamSummary};
 use crate::sink::{StreamSink, TraceSink};
 use crate::{Error, Result};
 
@@ -23,7 +23,7 @@ pub fn run<S: TraceSink>(captures: &[Capture], options: &Options, sink: &mut S) 
     let mut readers = readers.into_iter().peekable();
     while readers.peek().is_some() {
         let group = next_group(&mut readers, needs.overlapping_captures);
-        summary.captures.extend(run_group(&group, sink)?);
+        summary.captures.extend(run_group(&group, needs, sink)?);
     }
     sink.finish()?;
     Ok(summary)
@@ -46,7 +46,7 @@ fn next_group(readers: &mut impl Iterator<Item = CaptureReader>, may_overlap: bo
     group
 }
 
-fn run_group<S: TraceSink>(group: &[CaptureReader], sink: &mut S) -> Result<Vec<CaptureSummary>> {
+fn run_group<S: TraceSink>(group: &[CaptureReader], needs: Needs, sink: &mut S) -> Result<Vec<CaptureSummary>> {
     let mut jobs = Vec::new();
     for reader in group {
         let info = reader.info();
@@ -55,7 +55,7 @@ fn run_group<S: TraceSink>(group: &[CaptureReader], sink: &mut S) -> Result<Vec<
             jobs.push(Job { capture: reader, stream: stream.index, sink: sink.begin_stream(info, stream)? });
         }
     }
-    let stream_summaries = feed_side_by_side(&mut jobs)?;
+    let stream_summaries = if needs.streams_in_turn { feed_in_turn(&mut jobs)? } else { feed_side_by_side(&mut jobs)? };
 
     let mut done = jobs.into_iter().zip(stream_summaries);
     let mut summaries = Vec::new();
@@ -79,13 +79,23 @@ struct Job<'a, S> {
     sink: S,
 }
 
+impl<S: StreamSink> Job<'_, S> {
+    fn feed(&mut self, stop: &AtomicBool) -> Result<StreamSummary> {
+        let reader = self.capture.stream(self.stream).expect("there is a job for each stream, and no other");
+        feed(reader, &mut self.sink, stop)
+    }
+}
+
+fn feed_in_turn<S: StreamSink>(jobs: &mut [Job<S>]) -> Result<Vec<StreamSummary>> {
+    // The scope moves the work onto the pool, where a spare thread can decode ahead.
+    rayon::scope(|_| jobs.iter_mut().map(|job| job.feed(&AtomicBool::new(false))).collect())
+}
+
 /// Feeds each stream to its sink. When one fails, the others stop at their next batch.
 fn feed_side_by_side<S: StreamSink>(jobs: &mut [Job<S>]) -> Result<Vec<StreamSummary>> {
     let has_failed = AtomicBool::new(false);
-    let feed_stream = |job: &mut Job<S>| {
-        let reader = job.capture.stream(job.stream).expect("there is a job for each stream, and no other");
-        feed(reader, &mut job.sink, &has_failed).inspect_err(|_| has_failed.store(true, Ordering::Relaxed))
-    };
+    let feed_stream =
+        |job: &mut Job<S>| job.feed(&has_failed).inspect_err(|_| has_failed.store(true, Ordering::Relaxed));
     let mut results: Vec<_> = jobs.par_iter_mut().with_max_len(1).map(feed_stream).collect();
     // The streams that were only stopped go last, so that the error is the one that stopped them.
     results.sort_by_key(|result| matches!(result, Err(Error::Cancelled)));

@@ -2,8 +2,8 @@
 """Checks the rules of docs/architecture.md that the compiler does not: check_structure.py [SRC].
 
 - No files import each other in a circle. A name that comes through a re-export counts as the file that defines it.
-- A module of the library uses only those before it in LAYERS.
-- No string of the library names a command-line flag.
+- A module uses only those before it in LAYERS.
+- No string outside cli names a command-line flag.
 
 Unit tests are exempt. The source is read with regular expressions, which is sound for code that rustfmt has laid out.
 """
@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-LAYERS = "limits proto model error host token decode code input read analysis sink pipeline".split()
+LAYERS = "limits proto model error host token decode code input read analysis sink pipeline cli".split()
 # This file's strings are arguments for llvm-objdump, not advice to a user.
 MAY_NAME_FLAGS = {"code/disassembly.rs"}
 
@@ -72,7 +72,7 @@ def load(file: Path, src: Path, parent: Module | None) -> Iterator[Module]:
     module.mentioned += [path.split("::") for path in PATH.findall(USE.sub("", code))]
     yield module
 
-    folder = file.parent if file.stem in ("mod", "lib", "main") else file.with_suffix("")
+    folder = file.parent if file.stem in ("mod", "lib") else file.with_suffix("")
     for name in MODULE.findall(code):
         child_file = folder / f"{name}.rs"
         below = list(load(child_file if child_file.exists() else folder / name / "mod.rs", src, module))
@@ -123,14 +123,12 @@ def layer(module: Module) -> int:
 
 
 def problems(src: Path) -> Iterator[str]:
-    library = list(load(src / "lib.rs", src, None))
-    program = list(load(src / "cli/main.rs", src, None))
-    graph = {module: uses(module) for module in library + program}
-    for module in library:
+    graph = {module: uses(module) for module in load(src / "lib.rs", src, None)}
+    for module in graph:
         for used in sorted(graph[module], key=lambda used: used.name):
             if layer(used) > layer(module):
                 yield f"{module.name} uses {used.name}, which is in a later layer"
-        if module.name not in MAY_NAME_FLAGS:
+        if module.name not in MAY_NAME_FLAGS and not module.name.startswith("cli/"):
             for flag in FLAG.findall(" ".join(module.strings)):
                 yield f"{module.name} names the flag {flag}"
     yield from circles(graph)

@@ -96,6 +96,11 @@ impl<O: Observer> Analyzer<O> {
     pub fn into_observer(self) -> O {
         self.observer
     }
+
+    /// The observer, for a sink that tells it more than the analyses do.
+    pub fn observer_mut(&mut self) -> &mut O {
+        &mut self.observer
+    }
 }
 
 /// The methods of `StreamSink`, which belongs to a later layer and forwards to these.

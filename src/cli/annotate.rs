@@ -4,12 +4,12 @@ use std::io;
 
 use anstream::{AutoStream, ColorChoice};
 use clap::Args;
-use sqtt2perfetto::analysis::KernelFigures;
-use sqtt2perfetto::{AnnotateOptions, Report};
 
-use crate::inputs::InputArgs;
-use crate::outcome::{self, Failure, Outcome};
-use crate::stdout;
+use crate::analysis::KernelFigures;
+use crate::cli::inputs::InputArgs;
+use crate::cli::outcome::{self, Failure, Outcome};
+use crate::cli::stdout;
+use crate::{AnnotateOptions, Report};
 
 #[derive(Args)]
 pub struct Annotate {

@@ -2,11 +2,11 @@
 
 use clap::Args;
 use serde_json::{Value, json};
-use sqtt2perfetto::{CaptureSummary, Summary};
 
-use crate::inputs::{InputArgs, Inputs, PassedOver};
-use crate::outcome::{DAMAGED, DONE, Outcome};
-use crate::stdout;
+use crate::cli::inputs::{InputArgs, Inputs, PassedOver};
+use crate::cli::outcome::{DAMAGED, DONE, Outcome};
+use crate::cli::stdout;
+use crate::{CaptureSummary, Summary};
 
 #[derive(Args)]
 pub struct Check {
@@ -35,7 +35,7 @@ impl Check {
     }
 }
 
-fn run_json(inputs: &Inputs, summary: &Summary) -> Value {
+pub fn run_json(inputs: &Inputs, summary: &Summary) -> Value {
     let captures = &summary.captures;
     let mut damage: Vec<_> = captures.iter().flat_map(|capture| &capture.damage).map(|report| json!(report)).collect();
     damage.extend(inputs.passed_over.iter().map(passed_over_json));

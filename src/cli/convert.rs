@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use sqtt2perfetto::Options;
 
-use crate::args::{ClockName, Limit, Selection, Timeline, limit};
-use crate::batch::{BatchArgs, Conversion};
-use crate::format::{Content, Format};
-use crate::inputs::{self, Inputs};
-use crate::outcome::{self, Failure, Outcome};
-use crate::writer::{Receiver, TraceWriter};
-use crate::{messages, output};
+use crate::Options;
+use crate::cli::args::{ClockName, Limit, Selection, Timeline, limit};
+use crate::cli::batch::{BatchArgs, Conversion};
+use crate::cli::format::{Content, Format};
+use crate::cli::inputs::{self, Inputs};
+use crate::cli::outcome::{self, Failure, Outcome};
+use crate::cli::writer::{Receiver, TraceWriter};
+use crate::cli::{messages, output};
 
 #[derive(Args, Default)]
 pub struct Convert {
@@ -19,13 +19,13 @@ pub struct Convert {
     #[arg(value_name = "INPUT", required = true)]
     pub paths: Vec<PathBuf>,
     /// The trace to write; `-` is standard output [default: ./NAME.pftrace]
-    #[arg(short, long, value_name = "OUTPUT")]
+    #[arg(short, long, value_name = "OUTPUT", conflicts_with = "out_dir")]
     pub output: Option<PathBuf>,
     /// [default: by OUTPUT's extension: .otlp, .jsonl, otherwise perfetto]
     #[arg(long)]
     pub format: Option<Format>,
     /// Put rocprofv3's own Perfetto trace into the output, with the waves on its clock
-    #[arg(long, value_name = "FILE.pftrace")]
+    #[arg(long, value_name = "FILE.pftrace", conflicts_with = "out_dir")]
     pub merge: Option<PathBuf>,
     /// Exit with status 3 if anything was damaged or lost
     #[arg(long)]
@@ -88,7 +88,7 @@ impl Convert {
         }
     }
 
-    fn writer(&self, output: Option<&Path>) -> Result<TraceWriter<'_>, Failure> {
+    pub fn writer(&self, output: Option<&Path>) -> Result<TraceWriter<'_>, Failure> {
         let format = match (self.format, output) {
             (Some(format), _) => format,
             (None, Some(path)) => Format::by_extension(path),
@@ -125,7 +125,7 @@ impl Convert {
     }
 
     fn write_one_trace_each(&self, folder: &Path, writer: &TraceWriter, options: &Options) -> Outcome {
-        let conversion = Conversion { input_options: self.selection.input_options()?, writer, folder };
+        let conversion = Conversion { input_options: self.selection.input_options()?, product: writer, folder };
         let sources = inputs::sources(&self.paths, &self.selection);
         self.batch.run(sources, &conversion, options, self.strict)
     }
@@ -150,7 +150,7 @@ impl Convert {
 
         let written =
             messages::with_progress(options, |options| writer.write(&inputs.captures, options, output.as_deref()))?;
-        inputs.print_findings(&written.summary);
+        inputs.print_remarks(&written.summary);
         messages::say(&format!("{}: {}", written.actions.join(" and "), inputs.totals(&written.summary)));
         Ok(outcome::status(inputs.are_sound(&written.summary), self.strict))
     }
@@ -164,12 +164,15 @@ fn is_other_input(path: &Path) -> bool {
 
 fn warn_of_misleading_name(path: &Path, format: Format) {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if format.content() == Content::Binary && matches!(&*extension, "json" | "csv" | "html") {
-        messages::warn(&format!(
-            "{} gets a binary trace, whatever its name says; for {}, run `sqtt2perfetto report --{extension}`",
-            path.display(),
-            extension.to_uppercase()
-        ));
+    let cure = match &*extension {
+        "json" => "for JSON, run `sqtt2perfetto report --json`",
+        "html" => "for HTML, run `sqtt2perfetto report --html`",
+        "csv" => "for CSV, run `sqtt2perfetto report --csv` or `sqtt2perfetto export --format csv`",
+        "parquet" => "for Parquet, run `sqtt2perfetto export`",
+        _ => return,
+    };
+    if format.content() == Content::Binary {
+        messages::warn(&format!("{} gets a binary trace, whatever its name says; {cure}", path.display()));
     }
 }
 

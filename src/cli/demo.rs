@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::Args;
 use tempfile::TempDir;
 
-use crate::args::Timeline;
-use crate::convert::Convert;
-use crate::format::Format;
-use crate::outcome::{Failure, Outcome};
-use crate::{messages, output};
+use crate::cli::args::{Counters, Selection, Timeline};
+use crate::cli::convert::Convert;
+use crate::cli::format::Format;
+use crate::cli::outcome::{Failure, Outcome};
+use crate::cli::{messages, output};
 
 /// The name of one of the sample's files, and its contents.
 macro_rules! sample_file {
@@ -32,15 +32,20 @@ pub struct Demo {
     output: PathBuf,
     #[command(flatten)]
     timeline: Timeline,
+    #[command(flatten)]
+    counters: Counters,
 }
 
 impl Demo {
     pub fn run(self) -> Outcome {
         output::keep_other_files(&self.output, Format::by_extension(&self.output))?;
         let folder = unpack_sample().map_err(|error| Failure::cannot_spool(&error))?;
+        let mut selection = Selection::default();
+        selection.counters = self.counters;
         let convert = Convert {
             paths: vec![folder.path().into()],
             output: Some(self.output),
+            selection,
             timeline: self.timeline,
             ..Convert::default()
         };

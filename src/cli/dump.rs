@@ -3,11 +3,11 @@
 use std::io::{self, BufWriter};
 
 use clap::Args;
-use sqtt2perfetto::DumpSink;
 
-use crate::inputs::InputArgs;
-use crate::messages;
-use crate::outcome::{self, DONE, Outcome};
+use crate::DumpSink;
+use crate::cli::inputs::InputArgs;
+use crate::cli::messages;
+use crate::cli::outcome::{self, DONE, Outcome};
 
 #[derive(Args)]
 pub struct Dump {
@@ -29,7 +29,7 @@ impl Dump {
             inputs.warn_of_passed_over();
             let has_streams = inputs.captures.iter().any(|capture| !capture.is_decoded_folder());
             for capture in &inputs.captures {
-                match sqtt2perfetto::write_tokens(capture, |se| options.filter.keeps_se(se), &mut out) {
+                match crate::write_tokens(capture, |se| options.filter.keeps_se(se), &mut out) {
                     Err(error) if capture.is_decoded_folder() && has_streams => messages::note(&error.to_string()),
                     written => written?,
                 }

@@ -15,11 +15,12 @@ const OVERVIEW: &str = "
   sqtt2perfetto report capture/ --html r.html the same with code and pictures, as one web page
   sqtt2perfetto report --diff old/ new/       say what an edit changed
   sqtt2perfetto annotate capture/             list the assembly with its cycles and its source
+  sqtt2perfetto export capture/ --out-dir t/  write tables for DuckDB, Polars or pandas
   sqtt2perfetto runs/ --out-dir traces/       one trace for each capture
   sqtt2perfetto record -- python train.py     capture, then convert
   sqtt2perfetto capture/ --otlp-endpoint http://localhost:4318";
 
-const EXAMPLES: [(&str, &str); 8] = [
+const EXAMPLES: [(&str, &str); 9] = [
     (
         "info",
         "
@@ -46,6 +47,13 @@ const EXAMPLES: [(&str, &str); 8] = [
   sqtt2perfetto annotate capture/ | less      every instruction, with its source between
   sqtt2perfetto annotate capture/ --loop 1    one loop, with the cycles of one pass
   sqtt2perfetto annotate capture/ --by-source the source, with the cycles of each line",
+    ),
+    (
+        "export",
+        "
+  sqtt2perfetto export runs/ --out-dir t/     every table of every capture, as Parquet
+  sqtt2perfetto export capture/ --out-dir t/ --tables code,findings --format csv
+  duckdb -c \"SELECT class, sum(stall) FROM 't/instructions/*.parquet' GROUP BY class\"",
     ),
     (
         "dump",

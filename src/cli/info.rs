@@ -5,14 +5,12 @@ use std::io::{self, Write};
 use clap::Args;
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use sqtt2perfetto::{
-    Capture, CaptureInfo, CodeObjectInfo, DispatchInfo, Error, Grouped, Options, StreamInfo, printable,
-};
 
-use crate::inputs::InputArgs;
-use crate::messages::{self, counted, size};
-use crate::outcome::{DONE, Outcome};
-use crate::stdout;
+use crate::cli::inputs::InputArgs;
+use crate::cli::messages::{self, counted, size};
+use crate::cli::outcome::{DONE, Outcome};
+use crate::cli::{remarks, stdout};
+use crate::{Capture, CaptureInfo, CodeObjectInfo, DispatchInfo, Error, Grouped, Options, StreamInfo, printable};
 
 /// The text form shows this many rows of each table.
 const LISTED_ROWS: usize = 40;
@@ -32,7 +30,7 @@ impl Info {
         let captures = survey_selected(&inputs.captures, &options)?;
         inputs.warn_of_passed_over();
         for capture in &captures {
-            let about = if captures.len() > 1 { messages::about(&capture.path, &capture.name) } else { String::new() };
+            let about = if captures.len() > 1 { remarks::about(&capture.path, &capture.name) } else { String::new() };
             for warning in &capture.warnings {
                 messages::note(&format!("{about}{warning}"));
             }
@@ -47,10 +45,10 @@ impl Info {
 }
 
 /// A capture that the filters exclude is an error only if they keep no other.
-fn survey_selected(captures: &[Capture], options: &Options) -> sqtt2perfetto::Result<Vec<CaptureInfo>> {
+fn survey_selected(captures: &[Capture], options: &Options) -> crate::Result<Vec<CaptureInfo>> {
     let mut options = options.clone();
     options.code_cache.get_or_insert_default();
-    let mut surveys: Vec<_> = captures.par_iter().map(|capture| sqtt2perfetto::survey(capture, &options)).collect();
+    let mut surveys: Vec<_> = captures.par_iter().map(|capture| crate::survey(capture, &options)).collect();
     if surveys.iter().any(Result::is_ok) {
         surveys.retain(|survey| !matches!(survey, Err(Error::NothingSelected(_))));
     }

@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use rayon::prelude::*;
-use sqtt2perfetto::{Capture, Error, InputProblem, Options, Source, Summary, TraceSink};
 
-use crate::args::Selection;
-use crate::outcome::Failure;
-use crate::{cures, messages, output};
+use crate::cli::args::Selection;
+use crate::cli::names::{self, Named};
+use crate::cli::outcome::Failure;
+use crate::cli::remarks::{self, Remark};
+use crate::cli::{cures, messages, output};
+use crate::{Capture, Error, InputProblem, Options, Source, Summary, TraceSink};
 
 /// The arguments of every command that reads captures and writes no trace.
 #[derive(Args)]
@@ -33,6 +35,8 @@ impl InputArgs {
 pub struct Inputs {
     /// There is at least one.
     pub captures: Vec<Capture>,
+    /// Their names, which are unique.
+    pub names: Vec<String>,
     /// The paths that were named, also in options, and the files of all streams, whether or not they could be read.
     files: Vec<PathBuf>,
     pub passed_over: Vec<PassedOver>,
@@ -49,13 +53,17 @@ pub struct PassedOver {
 
 impl PassedOver {
     pub const CONSEQUENCE: &str = "the other captures were read";
+
+    fn remark(&self) -> Remark {
+        Remark::PassedOver(format!("{}; {}", self.message, Self::CONSEQUENCE))
+    }
 }
 
-pub fn sources(paths: &[PathBuf], selection: &Selection) -> Vec<sqtt2perfetto::Result<Source>> {
-    match paths {
+pub fn sources(paths: &[PathBuf], selection: &Selection) -> Vec<Named> {
+    names::named(match paths {
         [first, rest @ ..] if selection.joins_chunks() => vec![Source::from_chunks(first, rest)],
-        _ => sqtt2perfetto::discover(paths),
-    }
+        _ => crate::discover(paths),
+    })
 }
 
 /// Whether the problem lies in the capture, and not in this machine or in a code object that the user named.
@@ -66,18 +74,35 @@ fn is_captures_own(problem: &InputProblem) -> bool {
 impl Inputs {
     /// A bad capture that was named is an error. One that was merely found in a folder is not, if others are good.
     pub fn open(paths: &[PathBuf], selection: &Selection) -> Result<Self, Failure> {
+        Self::open_some(paths, selection, |_| true)
+    }
+
+    /// Opens only the captures whose names are wanted.
+    pub fn open_some(
+        paths: &[PathBuf],
+        selection: &Selection,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Self, Failure> {
         let options = selection.input_options()?;
-        let sources = sources(paths, selection);
+        let mut sources = sources(paths, selection);
+        sources.retain(|named| is_wanted(&named.name));
         let code_objects = options.code_objects.iter().map(|(path, _)| path.clone());
-        let streams = sources.iter().flatten().flat_map(Source::files).map(PathBuf::from);
+        let streams = sources.iter().flat_map(|named| &named.source).flat_map(Source::files).map(PathBuf::from);
         let files = streams.chain(paths.iter().cloned()).chain(code_objects).chain(selection.control_file()).collect();
-        let opened: Vec<_> = sources.into_par_iter().map(|source| source?.open(&options)).collect();
+        let opened: Vec<_> = sources
+            .into_par_iter()
+            .map(|Named { name, source }| (name, source.and_then(|source| source.open(&options))))
+            .collect();
 
         let mut captures = Vec::new();
+        let mut names = Vec::new();
         let mut passed_over = Vec::new();
-        for result in opened {
+        for (name, result) in opened {
             match result {
-                Ok(capture) => captures.push(capture),
+                Ok(capture) => {
+                    captures.push(capture);
+                    names.push(name);
+                }
                 Err(error) => match &error {
                     Error::Input { path, cause, .. } if !paths.contains(path) && is_captures_own(cause) => {
                         passed_over.push(PassedOver { path: path.clone(), message: cures::explain(&error) });
@@ -89,27 +114,41 @@ impl Inputs {
         if captures.is_empty()
             && let Some(first) = passed_over.first()
         {
-            return Err(Failure::Failed(first.message.clone()));
+            return Err(Failure::BadInput(first.message.clone()));
         }
-        Ok(Self { captures, files, passed_over, is_one_of_several: false })
+        Ok(Self { captures, names, files, passed_over, is_one_of_several: false })
+    }
+
+    /// A stream, an RGP file or an archive that is in memory.
+    pub fn of_bytes(bytes: Vec<u8>, selection: &Selection) -> Result<Self, Failure> {
+        let capture = Capture::from_bytes("bytes", bytes, &selection.input_options()?)?;
+        let names = vec![output::file_stem(capture.name())];
+        Ok(Self {
+            captures: vec![capture],
+            names,
+            files: Vec::new(),
+            passed_over: Vec::new(),
+            is_one_of_several: false,
+        })
     }
 
     /// Runs with a progress bar, and then prints the warnings and the damage.
     pub fn run(&self, options: &Options, sink: &mut impl TraceSink) -> Result<Summary, Failure> {
-        let summary = messages::with_progress(options, |options| sqtt2perfetto::run(&self.captures, options, sink))?;
-        self.print_findings(&summary);
+        let summary = messages::with_progress(options, |options| crate::run(&self.captures, options, sink))?;
+        self.print_remarks(&summary);
         Ok(summary)
     }
 
-    pub fn print_findings(&self, summary: &Summary) {
-        self.warn_of_passed_over();
-        messages::findings(summary, self.is_one_of_several);
+    pub fn remarks(&self, summary: &Summary) -> Vec<Remark> {
+        self.passed_over.iter().map(PassedOver::remark).chain(remarks::on(summary, self.is_one_of_several)).collect()
+    }
+
+    pub fn print_remarks(&self, summary: &Summary) {
+        remarks::print(self.remarks(summary));
     }
 
     pub fn warn_of_passed_over(&self) {
-        for capture in &self.passed_over {
-            messages::warn(&format!("{}; {}", capture.message, PassedOver::CONSEQUENCE));
-        }
+        remarks::print(self.passed_over.iter().map(PassedOver::remark));
     }
 
     /// Refuses an output that the run reads, under whatever name.

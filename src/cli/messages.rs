@@ -1,17 +1,14 @@
 //! What goes to standard error: progress, warnings, damage and the closing summary.
 
-use std::collections::HashSet;
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use sqtt2perfetto::{CaptureSummary, Damage, DamageReport, Grouped, Options, Progress, Summary, printable};
 
-/// This many damaged places are listed for each kind and capture. `check --json` has them all.
-const LISTED_DAMAGE: usize = 3;
+use crate::{Grouped, Options, Progress, Summary, printable};
+
 /// The progress bar first appears after this time, so a quick run shows none.
 const REDRAW_INTERVAL: Duration = Duration::from_millis(200);
 
@@ -73,53 +70,6 @@ fn draw_progress(progress: &Progress, work_ended: Receiver<()>) {
         bar.set_position(done);
     }
     bar.finish_and_clear();
-}
-
-/// Prints each warning once, and the first damaged places of each kind.
-/// A note names its capture if there are several, or if `is_one_of_several` says that other runs are printed too.
-pub fn findings(summary: &Summary, is_one_of_several: bool) {
-    let mut said = HashSet::new();
-    for capture in &summary.captures {
-        let is_named = is_one_of_several || summary.captures.len() > 1;
-        let about = if is_named { about(&capture.path, &capture.name) } else { String::new() };
-        for warning in &capture.warnings {
-            if said.insert(warning) {
-                note(&format!("{about}{warning}"));
-            }
-        }
-        print_damage(capture);
-    }
-}
-
-/// The start of a note on a capture. Captures in different folders can have the same name.
-pub fn about(path: &Path, name: &str) -> String {
-    format!("{}: ", path.with_file_name(name).display())
-}
-
-fn print_damage(capture: &CaptureSummary) {
-    let mut reports: Vec<_> = capture.damage.iter().collect();
-    reports.sort_by_key(|report| report.damage.kind());
-    for same_kind in reports.chunk_by(|a, b| a.damage.kind() == b.damage.kind()) {
-        for report in same_kind.iter().take(LISTED_DAMAGE) {
-            warn(&damaged_place(report));
-        }
-        let cure = same_kind[0].cure;
-        match same_kind.len().saturating_sub(LISTED_DAMAGE) {
-            0 => say(&format!("  {cure}")),
-            unlisted => say(&format!("  and {unlisted} more like these; {cure}")),
-        }
-    }
-}
-
-fn damaged_place(report: &DamageReport) -> String {
-    match &report.damage {
-        // This text starts with the stream's path.
-        Damage::Unreadable(problem) => problem.clone(),
-        Damage::BadFile { path, problem, .. } => format!("{}: {problem}", path.display()),
-        // A decoded folder has no bytes to point at.
-        damage if report.offset == 0 => format!("{}, SE {}: {damage}", report.path.display(), report.se),
-        damage => format!("{}, SE {}, byte {}: {damage}", report.path.display(), report.se, report.offset),
-    }
 }
 
 /// `1 capture, 4 SEs, 832 waves (48 with instructions), 396,912 instructions, no damage`

@@ -8,14 +8,14 @@ use std::time::Duration;
 
 use clap::Args;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use sqtt2perfetto::{Error, PerfettoSink};
 
-use crate::args::{Selection, Timeline};
-use crate::format::Format;
-use crate::inputs::Inputs;
-use crate::outcome::{DONE, Failure, Outcome};
-use crate::server::{self, TRACE_PATH, UI};
-use crate::{messages, stdout};
+use crate::cli::args::{Selection, Timeline};
+use crate::cli::format::Format;
+use crate::cli::inputs::Inputs;
+use crate::cli::outcome::{DONE, Failure, Outcome};
+use crate::cli::server::{self, TRACE_PATH, UI};
+use crate::cli::{messages, stdout};
+use crate::{Error, PerfettoSink};
 
 /// This is the only port from which the UI's content policy lets it fetch.
 const UI_PORT: u16 = 9001;
@@ -99,14 +99,13 @@ impl Open {
         let file = tempfile::tempfile().map_err(|error| Failure::cannot_spool(&error))?;
         let inputs = Inputs::open(&self.paths, &self.selection)?;
         let mut sink = PerfettoSink::new(BufWriter::new(&file), self.timeline.perfetto_within(USUAL_EVENTS));
-        let converted =
-            messages::with_progress(&options, |options| sqtt2perfetto::run(&inputs.captures, options, &mut sink));
+        let converted = messages::with_progress(&options, |options| crate::run(&inputs.captures, options, &mut sink));
         drop(sink);
         let summary = converted.map_err(|error| match error {
             Error::Output(error) if error.kind() == ErrorKind::StorageFull => Failure::cannot_spool(&error),
             error => error.into(),
         })?;
-        inputs.print_findings(&summary);
+        inputs.print_remarks(&summary);
         messages::say(&format!("converted {}", inputs.totals(&summary)));
         Ok(file)
     }

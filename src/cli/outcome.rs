@@ -3,9 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use sqtt2perfetto::Error;
-
-use crate::{cures, messages};
+use crate::Error;
+use crate::cli::{cures, messages};
 
 /// The exit status of a command that ran to its end, or why it did not.
 pub type Outcome = Result<u8, Failure>;
@@ -24,8 +23,15 @@ pub fn status(is_sound: bool, strict: bool) -> u8 {
 }
 
 /// Why the program stops.
+#[derive(Debug)]
 pub enum Failure {
+    /// The arguments are wrong.
     Usage(String),
+    /// An input cannot be read, or is no capture.
+    BadInput(String),
+    /// An output or a temporary file cannot be written.
+    CannotWrite(String),
+    /// Anything else went wrong.
     Failed(String),
     /// A batch passes over such a capture; elsewhere it is a failure.
     NothingSelected(String),
@@ -35,30 +41,46 @@ pub enum Failure {
 
 impl Failure {
     /// Tells the user, and gives the exit status.
-    pub fn report(self) -> u8 {
-        let (message, status) = match self {
+    pub(super) fn report(self) -> u8 {
+        let status = match self {
             Self::PipeClosed => return DONE,
-            Self::Failed(message) | Self::NothingSelected(message) => (message, FAILED),
-            Self::Usage(message) => (message, WRONG_USAGE),
+            Self::Usage(_) => WRONG_USAGE,
+            _ => FAILED,
         };
-        messages::error(&message);
+        messages::error(self.message());
         status
     }
 
+    /// The problem, followed by its cure.
+    pub fn message(&self) -> &str {
+        match self {
+            Self::Usage(message)
+            | Self::BadInput(message)
+            | Self::CannotWrite(message)
+            | Self::Failed(message)
+            | Self::NothingSelected(message) => message,
+            Self::PipeClosed => "the output's pipe was closed",
+        }
+    }
+
     /// `action` completes the words "cannot ...".
-    pub fn cannot(action: &str, error: &io::Error) -> Self {
+    pub(super) fn cannot(action: &str, error: &io::Error) -> Self {
         Self::Failed(format!("cannot {action}: {}", cures::explain_io(error)))
     }
 
-    pub fn cannot_write(path: &Path, error: &io::Error) -> Self {
+    pub(super) fn cannot_write(path: &Path, error: &io::Error) -> Self {
         let name = if path == Path::new("-") { "standard output".into() } else { path.display().to_string() };
-        Self::cannot(&format!("write {name}"), error)
+        Self::cannot_write_to(&name, error)
+    }
+
+    fn cannot_write_to(name: &str, error: &io::Error) -> Self {
+        Self::CannotWrite(format!("cannot write {name}: {}", cures::explain_io(error)))
     }
 
     /// The failure of a temporary file that this program, and not the library, has made.
-    pub fn cannot_spool(error: &io::Error) -> Self {
+    pub(super) fn cannot_spool(error: &io::Error) -> Self {
         let folder = std::env::temp_dir();
-        Self::Failed(format!(
+        Self::CannotWrite(format!(
             "cannot write in the temporary folder {}: {error}; {}",
             folder.display(),
             cures::OTHER_TMPDIR
@@ -71,8 +93,9 @@ impl From<Error> for Failure {
         match error {
             Error::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => Self::PipeClosed,
             // All of this program's sinks write, so that is what has failed.
-            Error::Output(error) => Self::cannot("write the output", &error),
+            Error::Output(error) => Self::cannot_write_to("the output", &error),
             Error::NothingSelected(reason) => Self::NothingSelected(reason),
+            Error::Input { .. } => Self::BadInput(cures::explain(&error)),
             error => Self::Failed(cures::explain(&error)),
         }
     }

@@ -4,15 +4,15 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
-use crate::format::{Content, Format};
-use crate::outcome::Failure;
-use crate::replacement::Replacement;
+use crate::cli::format::{Content, Format};
+use crate::cli::outcome::Failure;
+use crate::cli::replacement::Replacement;
 
 const BYTES_PER_WRITE: usize = 1 << 16;
 
 /// A file on its way to a path. Dropped unfinished, it leaves what was there before.
 pub struct Output {
-    writer: BufWriter<Box<dyn Write>>,
+    writer: BufWriter<Box<dyn Write + Send>>,
     /// Standard output, pipes and devices are written directly, and have none.
     replacement: Option<Replacement>,
     bytes_written: u64,
@@ -26,7 +26,7 @@ impl Output {
                     "the output is binary, and standard output is a terminal; name a file or add a pipe".into(),
                 ));
             }
-            return Ok(Self::new(io::stdout().lock(), None));
+            return Ok(Self::new(io::stdout(), None));
         }
         if path.is_dir() {
             return Err(Failure::Usage(format!("{} is a folder; name a file, or use --out-dir", path.display())));
@@ -47,7 +47,7 @@ impl Output {
         Ok(Self::new(file, Some(replacement)))
     }
 
-    fn new(writer: impl Write + 'static, replacement: Option<Replacement>) -> Self {
+    fn new(writer: impl Write + Send + 'static, replacement: Option<Replacement>) -> Self {
         Self { writer: BufWriter::with_capacity(BYTES_PER_WRITE, Box::new(writer)), replacement, bytes_written: 0 }
     }
 
@@ -105,7 +105,7 @@ pub fn keep_inputs(output: &Path, inputs: impl IntoIterator<Item = impl AsRef<Pa
 
 /// Whether there is a file that can be opened as a capture.
 pub fn is_capture(path: &Path) -> bool {
-    path.is_file() && sqtt2perfetto::open(path).is_ok()
+    path.is_file() && crate::open(path).is_ok()
 }
 
 /// A file name that no name from a capture can steer: no separators, no leading dot, and of bounded length.

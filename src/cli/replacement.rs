@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 use tempfile::TempPath;
 
-use crate::interrupt;
+use crate::cli::interrupt;
 
 const PREFIX: &str = ".sqtt2perfetto-";
 const RANDOM_LETTERS: usize = 6;

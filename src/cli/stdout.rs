@@ -2,9 +2,8 @@
 
 use std::io::{self, BufWriter, Write};
 
-use sqtt2perfetto::{Error, printable_json};
-
-use crate::outcome::Failure;
+use crate::cli::outcome::Failure;
+use crate::{Error, printable_json};
 
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
     let mut out = BufWriter::new(io::stdout().lock());

@@ -1,16 +1,16 @@
 //! Runs captures into one trace: a file, an OTLP receiver, or both.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use sqtt2perfetto::{
+use crate::cli::args::Limit;
+use crate::cli::batch::Product;
+use crate::cli::format::Format;
+use crate::cli::messages;
+use crate::cli::outcome::Failure;
+use crate::cli::output::Output;
+use crate::{
     Capture, Endpoint, Error, Options, OtlpEncoding, OtlpOptions, OtlpSink, PerfettoOptions, PerfettoSink, Summary,
 };
-
-use crate::args::Limit;
-use crate::format::Format;
-use crate::messages;
-use crate::outcome::Failure;
-use crate::output::Output;
 
 /// How traces are written. A batch uses one for all its captures.
 pub struct TraceWriter<'a> {
@@ -66,7 +66,7 @@ impl TraceWriter<'_> {
         if let Some(other) = self.merge {
             sink = sink.merging(other)?;
         }
-        let summary = sqtt2perfetto::run(captures, options, &mut sink)?;
+        let summary = crate::run(captures, options, &mut sink)?;
         Ok(Written { summary, actions: Vec::new() })
     }
 
@@ -89,7 +89,7 @@ impl TraceWriter<'_> {
             sink = sink.sending(endpoint.clone());
         }
 
-        let summary = sqtt2perfetto::run(captures, options, &mut sink)?;
+        let summary = crate::run(captures, options, &mut sink)?;
         let mut actions = Vec::new();
         if let Some(endpoint) = endpoint {
             actions.push(format!("sent {} to {endpoint}", messages::counted(sink.spans_sent(), "span")));
@@ -111,5 +111,26 @@ impl TraceWriter<'_> {
             endpoint = endpoint.encoded_as(self.encoding());
         }
         Ok(Some(endpoint))
+    }
+}
+
+impl Product for TraceWriter<'_> {
+    const HEADING: &'static str = "trace";
+
+    fn counted(captures: u64) -> String {
+        messages::counted(captures, "trace")
+    }
+
+    fn folders(&self, top: &Path) -> Vec<PathBuf> {
+        vec![top.into()]
+    }
+
+    fn extension(&self) -> &'static str {
+        self.format.extension()
+    }
+
+    fn write_capture(&self, capture: &Capture, name: &str, top: &Path, options: &Options) -> Result<Summary, Failure> {
+        let path = top.join(self.file_name(name));
+        Ok(self.write(std::slice::from_ref(capture), options, Some(&path))?.summary)
     }
 }

@@ -19,4 +19,4 @@ pub(crate) use fault::is_fault_of_machine;
 pub use file_bytes::FileBytes;
 pub(crate) use files::Files;
 pub use spool::Spool;
-pub use temporary::SpoolError;
+pub use temporary::{SpoolError, is_out_of_descriptors};

@@ -1,6 +1,6 @@
 //! Holds data that must wait for its turn.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use tempfile::{SpooledData, SpooledTempFile};
@@ -40,16 +40,42 @@ impl Spool {
     }
 
     /// Writes all that it holds to `out`.
-    pub fn copy_to(mut self, out: &mut impl Write) -> io::Result<()> {
-        self.set_aside()?;
-        for bytes in self.earlier {
-            for start in (0..bytes.len()).step_by(Self::BYTES_PER_COPY) {
-                let piece = bytes.part(start as u64, Self::BYTES_PER_COPY as u64);
-                out.write_all(&piece)?;
-                piece.forget();
-            }
+    pub fn copy_to(self, out: &mut impl Write) -> io::Result<()> {
+        for piece in self.into_pieces()? {
+            out.write_all(&piece)?;
+            piece.forget();
         }
         Ok(())
+    }
+
+    /// Gives back all that it holds, for a caller that takes it in parts.
+    pub fn into_reader(self) -> io::Result<impl Read> {
+        Ok(Reader { current: io::Cursor::new(Vec::new().into()), rest: self.into_pieces()? })
+    }
+
+    /// The pieces are small, so that each can leave the memory once it has been read.
+    fn into_pieces(mut self) -> io::Result<impl Iterator<Item = Bytes>> {
+        self.set_aside()?;
+        Ok(self.earlier.into_iter().flat_map(|bytes| {
+            let starts = (0..bytes.len()).step_by(Self::BYTES_PER_COPY);
+            starts.map(move |start| bytes.part(start as u64, Self::BYTES_PER_COPY as u64))
+        }))
+    }
+}
+
+struct Reader<I> {
+    current: io::Cursor<Bytes>,
+    rest: I,
+}
+
+impl<I: Iterator<Item = Bytes>> Read for Reader<I> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let is_used_up = self.current.position() == self.current.get_ref().len() as u64;
+        if is_used_up && let Some(next) = self.rest.next() {
+            self.current.get_ref().forget();
+            self.current = io::Cursor::new(next);
+        }
+        self.current.read(buffer)
     }
 }
 

@@ -29,7 +29,8 @@ pub(super) fn in_folder(folder: &Path, source: io::Error) -> io::Error {
     io::Error::new(source.kind(), SpoolError { folder: folder.into(), source })
 }
 
-pub(super) fn is_out_of_descriptors(error: &io::Error) -> bool {
+/// Whether the process or the system has too many open files.
+pub fn is_out_of_descriptors(error: &io::Error) -> bool {
     // These are ENFILE and EMFILE, for which there is no `ErrorKind`.
     cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24))
 }

@@ -76,6 +76,16 @@ pub struct CaptureInfo {
 }
 
 impl CaptureInfo {
+    /// Whether any of its kernels has a map of shader markers.
+    pub fn has_markers(&self) -> bool {
+        self.dispatches.iter().filter_map(|dispatch| dispatch.kernel.as_ref()).any(|kernel| kernel.has_markers())
+    }
+
+    /// The name of the streamed counter at this position, or else its number in words.
+    pub fn counter_name(&self, position: usize) -> String {
+        self.counter_names.get(position).cloned().unwrap_or_else(|| format!("counter {position}"))
+    }
+
     pub(crate) const MOST_CURVE_POINTS: u64 = 4096;
 
     /// A capture that has no streams or dispatches yet, for testing a sink.

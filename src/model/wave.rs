@@ -69,6 +69,8 @@ pub struct Occupant {
     pub workgroup: Option<u8>,
     /// Whether a draw launched it.
     pub graphics: bool,
+    /// Counts all waves of its stream from 0, in the order in which they begin. No filter changes it.
+    pub number: u64,
 }
 
 impl Occupant {

@@ -122,8 +122,7 @@ fn count_stream(plan: &Plan, stream: usize, mut layers: ByLayer) -> Result<ByLay
     // What begins before the shown span is drawn from its start.
     let shown_from = |time: Cycles| clock.cycles(time.max(info.span.start));
     // A word of shader data may be a marker as well.
-    let mut kernels = plan.info.dispatches.iter().filter_map(|dispatch| dispatch.kernel.as_ref());
-    let word = 1 + u64::from(kernels.any(|kernel| kernel.has_markers()));
+    let word = 1 + u64::from(plan.info.has_markers());
     let [instructions, waves, others] = &mut layers;
     StreamReader::new(plan, stream).for_each_batch(|batch| {
         for item in batch.items() {

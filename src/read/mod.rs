@@ -29,6 +29,7 @@ mod refiner;
 mod stream_reader;
 mod surveyed;
 mod timeline;
+mod wave_numbers;
 mod window;
 mod workgroups;
 

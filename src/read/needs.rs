@@ -26,6 +26,9 @@ pub struct Needs {
     /// Whether later captures may begin before earlier ones have ended, so that small ones are read side by side.
     /// Captures and their streams still begin in order, and end in order.
     pub overlapping_captures: bool,
+    /// Whether each stream must be done before the next gets its first item, for a sink that hands its results on at
+    /// once and in order.
+    pub streams_in_turn: bool,
 }
 
 /// A limit on the events of a timeline: its slices, counter samples and tracks, over all captures.
@@ -59,6 +62,7 @@ impl Needs {
             companions_per_instruction: 0.0,
             kept_waves: false,
             overlapping_captures: false,
+            streams_in_turn: false,
         }
     }
 

@@ -9,6 +9,7 @@ use super::batch::{Batch, OwnedItem};
 use super::misfits::{Misfit, Misfits};
 use super::outbox::Outbox;
 use super::plan::Plan;
+use super::wave_numbers::{Sighting, WaveNumbers};
 use super::window::Window;
 use super::workgroups::Workgroups;
 use crate::code::{Listing, Matcher, Matching, StreamCode};
@@ -45,6 +46,7 @@ pub(super) struct Refiner {
     window: Option<Window>,
     waves: FxHashMap<WaveId, OpenWave>,
     workgroups: Workgroups,
+    numbers: WaveNumbers,
     /// The damage that belongs to the whole capture is reported with its first stream.
     bad_files: Vec<Damage>,
     misfits: Misfits,
@@ -64,6 +66,7 @@ impl Refiner {
             window: plan.options.filter.cycles.as_ref().map(|cycles| Window::new(cycles, info)),
             waves: FxHashMap::default(),
             workgroups: Workgroups::default(),
+            numbers: WaveNumbers::default(),
             bad_files: if stream == 0 { plan.bad_files.clone() } else { Vec::new() },
             misfits: Misfits::default(),
             latest_offset: 0,
@@ -103,6 +106,11 @@ impl Refiner {
     #[inline]
     fn event(&mut self, mut event: Event) {
         self.latest_offset = event.offset;
+        match &mut event.kind {
+            EventKind::WaveStart(occupant) => occupant.number = self.numbers.arrive(occupant.place, Sighting::Start),
+            EventKind::WaveEnd(occupant) => occupant.number = self.numbers.leave(occupant.place),
+            _ => {}
+        }
         if !self.admission.admit_event(&mut event) {
             return;
         }
@@ -117,6 +125,7 @@ impl Refiner {
     }
 
     fn begin_wave(&mut self, mut wave: Wave) {
+        wave.occupant.number = self.numbers.arrive(wave.occupant.place, Sighting::Records);
         wave.number_in_workgroup = self.workgroups.join(&wave.occupant);
         if !self.admission.admit_wave(&mut wave.occupant) {
             return;

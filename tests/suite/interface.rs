@@ -23,7 +23,7 @@ fn add_keys(lines: &mut BTreeSet<String>, path: &str, value: &Value) {
 #[test]
 fn released_flags_keys_and_arguments_are_all_there() {
     let (folder, mut lines) = (Folder::new(), BTreeSet::new());
-    for command in ["", "info", "check", "report", "annotate", "dump", "open", "record", "demo"] {
+    for command in ["", "info", "check", "report", "annotate", "export", "dump", "open", "record", "demo"] {
         let help = folder.run(&format!("{command} --help")).ok().out;
         let options = help.lines().filter(|line| line.starts_with("  -") || line.starts_with("      --"));
         lines.extend(

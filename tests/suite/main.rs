@@ -36,6 +36,7 @@ mod record;
 mod report;
 mod source_text;
 mod stitching;
+mod tables;
 mod timeline;
 mod tokens;
 mod views;

@@ -42,7 +42,7 @@ pub(super) fn of(
     let mut streamed = Vec::new();
     for (number, total) in on_all.0.into_iter().enumerate() {
         let Some(total) = total else { continue };
-        let name = capture.counter_names.get(number).cloned().unwrap_or_else(|| format!("counter {number}"));
+        let name = capture.counter_name(number);
         let utilisation = weight(&name).zip(busy).map(|(weight, busy)| weight * total as f64 / busy as f64);
         streamed.push(StreamedCounter { name, total, utilisation });
     }

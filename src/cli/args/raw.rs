@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use sqtt2perfetto::{Driver, InputOptions, RawBuffer};
 
 use super::values::number;
-use crate::outcome::Failure;
+use crate::cli::outcome::Failure;
+use crate::{Driver, InputOptions, RawBuffer};
 
 /// Inputs that do not describe themselves.
 #[derive(Args, Clone, Default)]

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use sqtt2perfetto::{Chip, Cycles, Filter, InputOptions, Options};
+use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
+use super::counters::Counters;
 use super::raw::Raw;
 use super::values::{Numbers, chip, number, numbers, source_map, window};
-use crate::cures;
-use crate::outcome::Failure;
+use crate::cli::cures;
+use crate::cli::outcome::Failure;
+use crate::{Chip, Cycles, Filter, InputOptions, Options};
 
 /// What to read, and what to keep of it.
 #[derive(Args, Clone, Default)]
@@ -62,19 +64,28 @@ pub struct Selection {
     no_source: bool,
 
     #[command(flatten)]
+    pub counters: Counters,
+    #[command(flatten)]
     raw: Raw,
 }
 
 impl Selection {
     /// Starts the one pool of threads. Each command calls this once, before anything else.
     pub fn start_threads(&self) -> Result<(), Failure> {
+        self.threads().build_global().map_err(cannot_start_threads)
+    }
+
+    /// A pool for one piece of work, in a process that is not ours.
+    pub fn own_threads(&self) -> Result<ThreadPool, Failure> {
+        self.threads().build().map_err(cannot_start_threads)
+    }
+
+    fn threads(&self) -> ThreadPoolBuilder {
         const MOST_THREADS: usize = 1024;
-        let mut pool = rayon::ThreadPoolBuilder::new();
-        if let Some(jobs) = self.jobs {
-            pool = pool.num_threads(jobs.get().min(MOST_THREADS));
+        match self.jobs {
+            Some(jobs) => ThreadPoolBuilder::new().num_threads(jobs.get().min(MOST_THREADS)),
+            None => ThreadPoolBuilder::new(),
         }
-        pool.build_global()
-            .map_err(|error| Failure::Failed(format!("cannot start threads ({error}); try a smaller -j")))
     }
 
     pub fn control_file(&self) -> Option<PathBuf> {
@@ -91,6 +102,7 @@ impl Selection {
         options.code_cache = Some(Arc::default());
         options.filter = self.filter()?;
         options.no_trim = self.no_trim;
+        options.counters = self.counters.names();
         options.cures = cures::cures();
         Ok(options)
     }
@@ -126,6 +138,10 @@ impl Selection {
         self.raw.add_to(&mut options)?;
         Ok(options)
     }
+}
+
+fn cannot_start_threads(error: ThreadPoolBuildError) -> Failure {
+    Failure::Failed(format!("cannot start threads ({error}); try a smaller -j"))
 }
 
 /// The numbers of an option that may be given several times.

@@ -3,9 +3,9 @@
 use std::time::SystemTime;
 
 use clap::{Args, ValueEnum};
-use sqtt2perfetto::{Clock, MaxEvents, Options, PerfettoOptions};
 
 use super::values::{Limit, date, hertz, limit};
+use crate::{Clock, MaxEvents, Options, PerfettoOptions};
 
 /// How to draw the timeline.
 #[derive(Args, Clone, Default)]
@@ -26,9 +26,6 @@ pub struct Timeline {
     /// The deflate level; 0 for none [default: 2]
     #[arg(long, value_name = "LEVEL", value_parser = clap::value_parser!(u32).range(..=9))]
     compression: Option<u32>,
-    /// The streamed counters in the order of --att-perfcounters, by name or event id
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
-    counters: Vec<String>,
     /// The shader clock in MHz, for a capture without realtime samples
     #[arg(long, value_name = "MHZ", value_parser = hertz)]
     shader_clock: Option<u64>,
@@ -47,8 +44,6 @@ pub enum ClockName {
 
 impl Timeline {
     pub fn add_to(&self, options: &mut Options) {
-        // rocprofv3 separates the names with blanks, so its argument can be pasted.
-        options.counters = self.counters.iter().flat_map(|names| names.split_whitespace()).map(Into::into).collect();
         options.shader_hertz = self.shader_clock;
         options.start_time = self.start_time;
     }

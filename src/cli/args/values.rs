@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use sqtt2perfetto::{Chip, Cycles};
+use crate::{Chip, Cycles};
 
 /// The numbers of a list such as `0,2-3`.
 #[derive(Clone)]

@@ -1,89 +1,90 @@
-//! `--out-dir`: one trace for each capture, in parallel, going on past a bad one.
+//! `--out-dir`: files for each capture, in parallel, going on past a bad one.
 
-mod jobs;
+mod product;
 mod results;
+mod shard;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::Args;
-use sqtt2perfetto::{InputOptions, Options, Source, Summary};
 
-use crate::outcome::{Failure, Outcome};
-use crate::writer::TraceWriter;
-use crate::{cures, messages, replacement};
-use jobs::{Job, Shard, shard};
-use results::{JobResult, Status};
+pub use self::product::Product;
+use self::results::{JobResult, Status};
+use self::shard::{Shard, shard};
+use crate::cli::names::Named;
+use crate::cli::outcome::{Failure, Outcome};
+use crate::cli::{cures, messages};
+use crate::{InputOptions, Options, Source, Summary};
+
+/// A process may usually have 1,024 files open, and the inputs and spools need theirs too.
+const MOST_OPEN_OUTPUTS: usize = 256;
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Batch")]
 pub struct BatchArgs {
-    /// Write one trace for each capture into this folder
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "merge"])]
+    /// Write each capture by itself into this folder
+    #[arg(long, value_name = "DIR")]
     pub out_dir: Option<PathBuf>,
-    /// Pass over captures whose trace is already there
+    /// Pass over captures whose output is already there
     #[arg(long, requires = "out_dir")]
     skip_existing: bool,
-    /// Convert only the Kth of every N captures, counting from 1
+    /// Take only the Kth of every N captures, counting from 1
     #[arg(long, value_name = "K/N", value_parser = shard, requires = "out_dir")]
     shard: Option<Shard>,
 }
 
 /// How each capture of a batch is read and written.
-pub struct Conversion<'a> {
+pub struct Conversion<'a, P> {
     pub input_options: InputOptions,
-    pub writer: &'a TraceWriter<'a>,
+    pub product: &'a P,
     pub folder: &'a Path,
 }
 
 impl BatchArgs {
-    pub fn run(
+    pub fn run<P: Product>(
         &self,
-        sources: Vec<sqtt2perfetto::Result<Source>>,
-        conversion: &Conversion,
+        mut jobs: Vec<Named>,
+        conversion: &Conversion<P>,
         options: &Options,
         strict: bool,
     ) -> Outcome {
-        let mut jobs = jobs::named(sources, conversion.writer.format);
+        let Conversion { product, folder, .. } = *conversion;
         if let Some(shard) = self.shard {
             jobs = shard.select(jobs);
         }
-        let folder = conversion.folder;
-        std::fs::create_dir_all(folder).map_err(|error| Failure::cannot_write(folder, &error))?;
-        replacement::remove_leftovers(folder, jobs.iter().map(|job| job.trace_name.as_str()));
+        product.prepare(folder, jobs.iter().map(|job| job.name.as_str()))?;
+        let most_at_once = MOST_OPEN_OUTPUTS / product.folders(folder).len();
         let results = messages::with_progress(options, |options| {
-            in_parallel(&jobs, |job| JobResult {
-                trace_name: job.trace_name.clone(),
+            in_parallel(&jobs, most_at_once, |job| JobResult {
+                file_name: if job.source.is_ok() { product.file_name(&job.name) } else { "-".into() },
                 status: self.run_job(job, conversion, options),
             })
         });
-        results::report(&results, folder, strict)
+        results::report::<P>(&results, folder, strict)
     }
 
-    fn run_job(&self, job: &Job, conversion: &Conversion, options: &Options) -> Status {
+    fn run_job(&self, job: &Named, conversion: &Conversion<impl Product>, options: &Options) -> Status {
         let source = match &job.source {
             Ok(source) => source,
             Err(error) => return Status::Failed(cures::explain(error)),
         };
-        let path = conversion.folder.join(&job.trace_name);
-        if self.skip_existing && path.metadata().is_ok_and(|file| file.len() > 0) {
+        let is_there = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() > 0);
+        if self.skip_existing && conversion.product.paths(conversion.folder, &job.name).iter().all(is_there) {
             return Status::Skipped("already there");
         }
-        match conversion.convert(source, &path, options) {
+        match conversion.convert(source, &job.name, options) {
             Ok(summary) => Status::Converted(summary),
             Err(Failure::NothingSelected(_)) => Status::Skipped("excluded by the filters"),
-            Err(Failure::Failed(problem) | Failure::Usage(problem)) => Status::Failed(problem),
-            Err(Failure::PipeClosed) => Status::Failed("its pipe was closed".into()),
+            Err(failure) => Status::Failed(failure.message().into()),
         }
     }
 }
 
-impl Conversion<'_> {
-    fn convert(&self, source: &Source, path: &Path, options: &Options) -> Result<Summary, Failure> {
-        let capture = source.open(&self.input_options)?;
-        let written = self.writer.write(&[capture], options, Some(path))?;
-        Ok(written.summary)
+impl<P: Product> Conversion<'_, P> {
+    fn convert(&self, source: &Source, name: &str, options: &Options) -> Result<Summary, Failure> {
+        self.product.write_capture(&source.open(&self.input_options)?, name, self.folder, options)
     }
 }
 
@@ -91,7 +92,7 @@ impl Conversion<'_> {
 ///
 /// No more captures are open at a time than there are threads. A parallel iterator would not keep to that, because a
 /// thread that waits for one of its capture's streams would start another capture meanwhile.
-fn in_parallel(jobs: &[Job], run: impl Fn(&Job) -> JobResult + Sync) -> Vec<JobResult> {
+fn in_parallel(jobs: &[Named], most_at_once: usize, run: impl Fn(&Named) -> JobResult + Sync) -> Vec<JobResult> {
     let results: Vec<OnceLock<JobResult>> = jobs.iter().map(|_| OnceLock::new()).collect();
     let next_job = AtomicUsize::new(0);
     let feed_pool = || {
@@ -103,7 +104,7 @@ fn in_parallel(jobs: &[Job], run: impl Fn(&Job) -> JobResult + Sync) -> Vec<JobR
         }
     };
     std::thread::scope(|scope| {
-        for _ in 0..rayon::current_num_threads().min(jobs.len()) {
+        for _ in 0..rayon::current_num_threads().min(jobs.len()).min(most_at_once) {
             scope.spawn(feed_pool);
         }
     });

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use sqtt2perfetto::{Grouped, Summary, printable};
-
-use crate::outcome::{DAMAGED, DONE, FAILED, Outcome};
-use crate::{messages, stdout};
+use super::product::Product;
+use crate::cli::outcome::{DAMAGED, DONE, FAILED, Outcome};
+use crate::cli::{messages, remarks, stdout};
+use crate::{Grouped, Summary, printable};
 
 pub struct JobResult {
-    pub trace_name: String,
+    pub file_name: String,
     pub status: Status,
 }
 
@@ -22,7 +22,7 @@ pub enum Status {
 /// A line of the closing table.
 #[derive(Default)]
 struct Row {
-    trace: String,
+    file: String,
     engines: String,
     waves: String,
     instructions: String,
@@ -30,7 +30,7 @@ struct Row {
 }
 
 /// Prints the errors, the findings, the table and the closing line.
-pub fn report(results: &[JobResult], folder: &Path, strict: bool) -> Outcome {
+pub fn report<P: Product>(results: &[JobResult], folder: &Path, strict: bool) -> Outcome {
     let mut converted = Summary::default();
     let mut skipped = 0;
     let mut failed = 0;
@@ -46,10 +46,10 @@ pub fn report(results: &[JobResult], folder: &Path, strict: bool) -> Outcome {
             }
         }
     }
-    messages::findings(&converted, results.len() > 1);
-    let printed = stdout::print(|out| write_table(out, results));
-    let traces = messages::counted(converted.captures.len() as u64, "trace");
-    messages::say(&format!("wrote {traces} to {}; {skipped} skipped, {failed} failed", folder.display()));
+    remarks::print(remarks::on(&converted, results.len() > 1));
+    let printed = stdout::print(|out| write_table(out, P::HEADING, results));
+    let written = P::counted(converted.captures.len() as u64);
+    messages::say(&format!("wrote {written} to {}; {skipped} skipped, {failed} failed", folder.display()));
 
     // A closed pipe would end the program with success, so the captures' own faults come first.
     if failed > 0 {
@@ -62,33 +62,33 @@ pub fn report(results: &[JobResult], folder: &Path, strict: bool) -> Outcome {
     Ok(DONE)
 }
 
-fn write_table(out: &mut dyn Write, results: &[JobResult]) -> io::Result<()> {
+fn write_table(out: &mut dyn Write, heading: &str, results: &[JobResult]) -> io::Result<()> {
     let mut rows = vec![Row {
-        trace: "trace".into(),
+        file: heading.into(),
         engines: "SEs".into(),
         waves: "waves".into(),
         instructions: "instructions".into(),
         result: "result".into(),
     }];
     rows.extend(results.iter().map(row));
-    let width = rows.iter().map(|row| row.trace.chars().count()).max().unwrap_or(0);
-    for Row { trace, engines, waves, instructions, result } in rows {
-        writeln!(out, "{trace:<width$} {engines:>4} {waves:>9} {instructions:>13}  {result}")?;
+    let width = rows.iter().map(|row| row.file.chars().count()).max().unwrap_or(0);
+    for Row { file, engines, waves, instructions, result } in rows {
+        writeln!(out, "{file:<width$} {engines:>4} {waves:>9} {instructions:>13}  {result}")?;
     }
     Ok(())
 }
 
 fn row(result: &JobResult) -> Row {
-    let trace = printable(&result.trace_name);
+    let file = printable(&result.file_name);
     match &result.status {
         Status::Converted(summary) => Row {
-            trace,
+            file,
             engines: Grouped(summary.total(|capture| capture.streams)).to_string(),
             waves: Grouped(summary.total(|capture| capture.waves)).to_string(),
             instructions: Grouped(summary.total(|capture| capture.instructions)).to_string(),
             result: if summary.is_sound() { "ok".into() } else { "damaged".into() },
         },
-        Status::Skipped(reason) => Row { trace, result: format!("skipped: {reason}"), ..Row::default() },
-        Status::Failed(_) => Row { trace, result: "FAILED".into(), ..Row::default() },
+        Status::Skipped(reason) => Row { file, result: format!("skipped: {reason}"), ..Row::default() },
+        Status::Failed(_) => Row { file, result: "FAILED".into(), ..Row::default() },
     }
 }

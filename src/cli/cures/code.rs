@@ -1,6 +1,6 @@
 //! What to do about a file that cannot serve as a code object.
 
-use sqtt2perfetto::CodeProblem;
+use crate::CodeProblem;
 
 pub fn for_problem(problem: &CodeProblem) -> Option<&'static str> {
     match problem {

@@ -1,11 +1,10 @@
 //! What to do about an input that cannot be read, or that is odd.
 
-use sqtt2perfetto::{
+use super::{code, spool};
+use crate::{
     ArchiveProblem, Cause, DecodedProblem, FolderProblem, InputProblem, InputWarning, MetadataProblem,
     RawBufferProblem, RgpProblem, RgpWarning, StreamProblem,
 };
-
-use super::{code, spool};
 
 pub fn for_problem(problem: &InputProblem) -> Option<&'static str> {
     match problem {

@@ -6,7 +6,7 @@ mod spool;
 
 use std::io;
 
-use sqtt2perfetto::{Cures, Damage, Error, Place, RateSource, SourceProblem, Warning};
+use crate::{Cures, Damage, Error, Place, RateSource, SourceProblem, Warning};
 
 pub use spool::OTHER_TMPDIR;
 

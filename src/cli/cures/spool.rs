@@ -2,13 +2,12 @@
 
 use std::io;
 
-use sqtt2perfetto::{Cause, SpoolError};
+use crate::{Cause, SpoolError, is_out_of_descriptors};
 
 pub const OTHER_TMPDIR: &str = "set TMPDIR to another";
 
 pub fn for_error(error: &io::Error) -> Option<&'static str> {
-    const TOO_MANY_OPEN_FILES: i32 = 24;
-    if cfg!(unix) && error.raw_os_error() == Some(TOO_MANY_OPEN_FILES) {
+    if is_out_of_descriptors(error) {
         return Some("raise the limit with `ulimit -n`, or use fewer threads with -j");
     }
     if error.get_ref()?.is::<SpoolError>() { Some(OTHER_TMPDIR) } else { None }

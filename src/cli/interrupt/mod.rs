@@ -6,6 +6,7 @@ mod unix;
 
 use std::io;
 use std::process::{Command, ExitStatus};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{MutexGuard, Once};
 use std::time::Instant;
 
@@ -13,11 +14,20 @@ use stake::AtStake;
 #[cfg(unix)]
 use unix::listen;
 
+static OWNS_PROCESS: AtomicBool = AtomicBool::new(false);
+
+/// Until this is called, signals are left to the program that embeds us.
+pub fn own_process() {
+    OWNS_PROCESS.store(true, Ordering::Relaxed);
+}
+
 /// No signal takes effect while this is held.
 pub fn at_stake() -> MutexGuard<'static, AtStake> {
     static HANDLER: Once = Once::new();
-    // Without the handler, an interrupted run leaves a hidden file; that is no reason not to run.
-    HANDLER.call_once(|| drop(listen()));
+    if OWNS_PROCESS.load(Ordering::Relaxed) {
+        // Without the handler, an interrupted run leaves a hidden file; that is no reason not to run.
+        HANDLER.call_once(|| drop(listen()));
+    }
     stake::lock()
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
-use crate::outcome::INTERRUPTED;
+use crate::cli::outcome::INTERRUPTED;
 
 #[cfg_attr(not(unix), allow(dead_code, reason = "only Unix passes signals on"))]
 pub struct AtStake {

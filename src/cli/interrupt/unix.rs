@@ -9,7 +9,7 @@ use signal_hook::iterator::SignalsInfo;
 use signal_hook::iterator::exfiltrator::WithRawSiginfo;
 
 use super::stake;
-use crate::messages;
+use crate::cli::messages;
 
 /// Linux gives this code to a signal from the terminal, which the child has had as well.
 const SENT_BY_KERNEL: c_int = 0x80;

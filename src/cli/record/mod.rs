@@ -7,16 +7,16 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use clap::Args;
-use sqtt2perfetto::{Capture, HostClock, Options};
 use walkdir::WalkDir;
 
-use crate::args::{ClockName, Selection, Timeline};
-use crate::convert::Convert;
-use crate::format::Format;
-use crate::inputs::Inputs;
-use crate::outcome::{FAILED, Failure, Outcome};
-use crate::output::{self, Output};
-use crate::{interrupt, messages};
+use crate::cli::args::{ClockName, Selection, Timeline};
+use crate::cli::convert::Convert;
+use crate::cli::format::Format;
+use crate::cli::inputs::Inputs;
+use crate::cli::outcome::{FAILED, Failure, Outcome};
+use crate::cli::output::{self, Output};
+use crate::cli::{interrupt, messages};
+use crate::{Capture, HostClock, Options};
 
 /// `--kernel-trace` gives the host times, the JSON has them with the kernels' names, and the pftrace is merged.
 const PROFILER_FLAGS: [&str; 5] = ["--att", "--kernel-trace", "--output-format", "json", "pftrace"];
@@ -230,7 +230,7 @@ fn all_have_host_times(captures: &[Capture], options: &Options) -> bool {
     unfiltered.code_cache.get_or_insert_default();
     let mut is_any_placed = false;
     for capture in captures {
-        let Ok(info) = sqtt2perfetto::survey(capture, &unfiltered) else { return false };
+        let Ok(info) = crate::survey(capture, &unfiltered) else { return false };
         let is_placed = info.host_time.clock == HostClock::Boot;
         if !is_placed && info.streams.iter().any(|stream| stream.waves > 0) {
             return false;

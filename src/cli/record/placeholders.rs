@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::outcome::Failure;
+use crate::cli::outcome::Failure;
 
 /// The variables in which launchers give a process its rank and the number of ranks.
 const LAUNCHERS: [(&str, &str); 5] = [

@@ -1,10 +1,9 @@
 //! `--fail-if`: judges conditions, and says which hold.
 
-use sqtt2perfetto::analysis::{Comparison, Condition, ConditionError, Figure, KernelComparison, Version};
-use sqtt2perfetto::printable;
-
-use crate::messages;
-use crate::outcome::Failure;
+use crate::analysis::{Comparison, Condition, ConditionError, Figure, KernelComparison, Version};
+use crate::cli::messages;
+use crate::cli::outcome::Failure;
+use crate::printable;
 
 const WIDTH: usize = 100;
 
@@ -35,6 +34,14 @@ pub struct Gate {
     /// A condition that could be judged for no kernel must not look as if it had passed.
     unjudged: Vec<String>,
     warnings: Vec<String>,
+}
+
+/// What a user must be told of the conditions.
+pub struct Judgement {
+    /// A sentence for each condition and kernel for which it holds.
+    pub failed: Vec<String>,
+    /// What was not judged, or is in doubt.
+    pub warnings: Vec<String>,
 }
 
 /// One condition for one kernel.
@@ -112,16 +119,23 @@ impl Gate {
         if lines.is_empty() { lines } else { format!("```text\n{lines}```\n\n") }
     }
 
-    /// Tells the user, and gives whether any condition holds.
-    pub fn conclude(mut self) -> Result<bool, Failure> {
+    /// Gives an error if no condition holds and one could not be judged.
+    pub fn judgement(mut self) -> (Judgement, Option<Failure>) {
         let error = if self.failed.is_empty() { self.unjudged.pop() } else { None };
-        for warning in self.warnings.iter().chain(&self.unjudged) {
+        self.warnings.extend(self.unjudged);
+        (Judgement { failed: self.failed, warnings: self.warnings }, error.map(Failure::Failed))
+    }
+
+    /// Tells the user, and gives whether any condition holds.
+    pub fn conclude(self) -> Result<bool, Failure> {
+        let (Judgement { failed, warnings }, error) = self.judgement();
+        for warning in &warnings {
             messages::warn(warning);
         }
-        for failure in &self.failed {
+        for failure in &failed {
             messages::say(&format!("failed: {failure}"));
         }
-        error.map_or(Ok(!self.failed.is_empty()), |message| Err(Failure::Failed(message)))
+        error.map_or(Ok(!failed.is_empty()), Err)
     }
 }
 

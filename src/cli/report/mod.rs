@@ -1,23 +1,23 @@
 //! `report`: where the cycles go, or what edits changed.
 
-mod gate;
-mod side;
+pub mod gate;
+pub mod side;
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args};
-use sqtt2perfetto::Diff;
-use sqtt2perfetto::analysis::Condition;
 
 use self::gate::Gate;
 use self::side::{Analysed, Side};
-use crate::format::Content;
-use crate::inputs::{InputArgs, Inputs};
-use crate::outcome::{self, CONDITION_HOLDS, Failure, Outcome};
-use crate::output::{self, Output};
-use crate::{messages, stdout};
+use crate::Diff;
+use crate::analysis::Condition;
+use crate::cli::format::Content;
+use crate::cli::inputs::{InputArgs, Inputs};
+use crate::cli::outcome::{self, CONDITION_HOLDS, Failure, Outcome};
+use crate::cli::output::{self, Output};
+use crate::cli::{messages, stdout};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("short").args(["json", "markdown"])))]

@@ -4,12 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use sqtt2perfetto::analysis::Version;
-use sqtt2perfetto::{Filter, FilterInForce, Options, Report, SavedReportError};
-
-use crate::inputs::Inputs;
-use crate::messages;
-use crate::outcome::Failure;
+use crate::analysis::Version;
+use crate::cli::inputs::Inputs;
+use crate::cli::messages;
+use crate::cli::outcome::Failure;
+use crate::{Filter, FilterInForce, Options, Report, SavedReportError};
 
 pub struct Analysed {
     pub report: Report,
@@ -21,9 +20,7 @@ impl Analysed {
         let mut report = Report::default();
         let summary = inputs.run(options, &mut report)?;
         if with_pictures {
-            messages::with_progress(options, |options| {
-                sqtt2perfetto::run(&inputs.captures, options, &mut report.sketches())
-            })?;
+            messages::with_progress(options, |options| crate::run(&inputs.captures, options, &mut report.sketches()))?;
         }
         Ok(Self { report, is_sound: inputs.are_sound(&summary) })
     }
@@ -44,12 +41,12 @@ impl Side {
 
     pub fn saved(path: &Path, name: &str, filter: &Filter) -> Result<Self, Failure> {
         let file = File::open(path).map_err(SavedReportError::Unreadable);
-        let mut version = file.and_then(|file| sqtt2perfetto::read_saved_report(name, file)).map_err(|error| {
+        let mut version = file.and_then(|file| crate::read_saved_report(name, file)).map_err(|error| {
             let cure = match error {
                 SavedReportError::Unreadable(_) | SavedReportError::UnknownSchema(_) => "",
                 _ => "; save one with `report --json CAPTURE > FILE`, without --diff and without standard error",
             };
-            Failure::Failed(format!("{}: {error}{cure}", path.display()))
+            Failure::BadInput(format!("{}: {error}{cure}", path.display()))
         })?;
         version.kernels.retain(|kernel| filter.keeps_name(kernel.full_name.as_deref().unwrap_or(&kernel.name)));
         if version.kernels.is_empty() {

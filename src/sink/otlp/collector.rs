@@ -67,9 +67,7 @@ impl EvenSample {
 impl Collector {
     /// It may make `allowance` spans. If any kernel has markers, half of those are set aside for them.
     pub(super) fn new(maker: SpanMaker, capture: &Arc<CaptureInfo>, stream: &StreamInfo, allowance: u64) -> Self {
-        let mut kernels = capture.dispatches.iter().filter_map(|dispatch| dispatch.kernel.as_ref());
-        let has_markers = kernels.any(|kernel| kernel.has_markers());
-        let waves_allowed = if has_markers { allowance.div_ceil(2) } else { allowance };
+        let waves_allowed = if capture.has_markers() { allowance.div_ceil(2) } else { allowance };
         let waves_kept = waves_allowed.min(stream.kept_waves);
         Self {
             maker,

@@ -79,10 +79,7 @@ impl CounterRows {
         });
         std::array::from_fn(|within_bank| {
             let counter = COUNTERS_PER_BANK * usize::from(sample.bank) + within_bank;
-            let name = match scene.capture.counter_names.get(counter) {
-                Some(name) => name.clone(),
-                None => format!("counter {counter}"),
-            };
+            let name = scene.capture.counter_name(counter);
             let row = Row::new(name, cu_group.id, counter as i32).counter("per interval", None);
             scene.canvas.new_track(group.channel, row)
         })

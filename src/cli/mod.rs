@@ -1,4 +1,6 @@
-//! The `sqtt2perfetto` program. It uses only the library's public API.
+//! The `sqtt2perfetto` program. It uses only the library's public API, which `tests/outside` proves.
+#![allow(unreachable_patterns, reason = "outside the crate, the library's enums are open to additions")]
+#![allow(clippy::field_reassign_with_default, reason = "outside the crate, the options have no struct literal")]
 
 mod annotate;
 mod args;
@@ -8,24 +10,29 @@ mod convert;
 mod cures;
 mod demo;
 mod dump;
+#[doc(hidden)]
+pub mod embedded;
+mod export;
 mod format;
 mod help;
 mod info;
 mod inputs;
 mod interrupt;
 mod messages;
+mod names;
 mod open;
 mod outcome;
 mod output;
 mod record;
+mod remarks;
 mod replacement;
 mod report;
 mod server;
 mod stdout;
+mod table_writer;
 mod writer;
 
 use std::ffi::OsString;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -60,6 +67,8 @@ enum Command {
     Report(report::Report),
     /// Print the assembly or the source, with the cycles beside each line
     Annotate(annotate::Annotate),
+    /// Write instructions, waves, code and more as tables, for DuckDB, Polars or pandas
+    Export(export::Export),
     /// Print the records, or the raw tokens, as text
     Dump(dump::Dump),
     /// Convert if need be, and show the trace in ui.perfetto.dev
@@ -99,6 +108,7 @@ fn run(cli: Cli) -> Outcome {
         Some(Command::Check(command)) => command.run(),
         Some(Command::Report(command)) => command.run(),
         Some(Command::Annotate(command)) => command.run(),
+        Some(Command::Export(command)) => command.run(),
         Some(Command::Dump(command)) => command.run(),
         Some(Command::Open(command)) => command.run(),
         Some(Command::Record(command)) => command.run(),
@@ -111,7 +121,7 @@ fn run(cli: Cli) -> Outcome {
 fn print_completions(shell: clap_complete::Shell) -> Outcome {
     // The generator panics if it cannot write, so it gets no pipe.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut command(), env!("CARGO_BIN_NAME"), &mut script);
+    clap_complete::generate(shell, &mut command(), env!("CARGO_PKG_NAME"), &mut script);
     stdout::print(|out| out.write_all(&script))?;
     Ok(DONE)
 }
@@ -121,6 +131,10 @@ fn print_manual() -> Outcome {
     Ok(DONE)
 }
 
-fn main() -> ExitCode {
-    ExitCode::from(run(parse(std::env::args_os().collect())).unwrap_or_else(Failure::report))
+/// Runs the program, and gives its exit status. The first argument is its name.
+///
+/// The process must be the program's alone: this starts rayon's global pool, handles signals, and may exit.
+pub fn main(arguments: Vec<OsString>) -> u8 {
+    interrupt::own_process();
+    run(parse(arguments)).unwrap_or_else(Failure::report)
 }
