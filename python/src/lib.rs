@@ -21,6 +21,9 @@ mod _native {
     use crate::capture::{Texts, texts};
     use crate::{errors, work};
 
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
     #[pyfunction]
     fn main(py: Python, arguments: Vec<OsString>) -> u8 {
         py.detach(|| sqtt2perfetto::cli::main(arguments))
