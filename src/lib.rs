@@ -59,6 +59,7 @@
 
 pub mod analysis;
 #[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod cli;
 mod code;
 mod decode;

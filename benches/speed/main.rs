@@ -1,6 +1,7 @@
 //! Speed and memory, beside AMD's decoder in the same run if that is at hand: `cargo bench [-- PART...]`.
 //!
-//! The parts are `decode`, `convert`, `code`, `scan`, `memory`, `captures`, `decoded` and `page`. docs/performance.md says what this needs.
+//! The parts are `decode`, `convert`, `code`, `scan`, `memory`, `captures`, `decoded`, `page` and `tables`.
+//! docs/performance.md says what this needs.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -15,7 +16,7 @@ use sqtt2perfetto::Generation;
 use sqtt2perfetto::unstable::{Kind, Method, Tokens};
 use support::read;
 use support::shared::{complete, files, tool};
-use timing::{amd, best, compare, instructions, ours, page_ready, peak_megabytes, python_json_load};
+use timing::{amd, best, compare, instructions, ours, page_ready, peak_megabytes, polars_frame, python_json_load};
 
 /// These arguments convert every instruction, and keep the disk out of the time.
 const CONVERT_ALL: &str = "-o /dev/null --max-instructions all";
@@ -167,9 +168,23 @@ fn page(inputs: &Inputs) {
     }
 }
 
+fn tables(inputs: &Inputs) {
+    let [(_, folder), ..] = inputs.long_streams();
+    let yardstick = Yardstick::of(inputs, &folder);
+    match polars_frame(&folder) {
+        Some(seconds) => yardstick.print("instructions in a Polars frame, long gfx9", seconds),
+        None => println!("The Polars frame is left out: python3 cannot import polars and sqtt2perfetto."),
+    }
+    for (name, only) in [("all tables", ""), ("instructions", " --tables instructions")] {
+        let arguments = format!("export {folder} --out-dir {}{only}", inputs.path("tables"));
+        yardstick.print(&format!("export {name}, long gfx9"), ours(3, &arguments));
+        println!("{:<52} {:8.0} MB", "  its peak of resident memory", peak_megabytes(&arguments));
+    }
+}
+
 fn main() {
     type Part = fn(&Inputs);
-    let parts: [(&str, Part); 8] = [
+    let parts: [(&str, Part); 9] = [
         ("decode", decode),
         ("convert", convert),
         ("code", code),
@@ -178,6 +193,7 @@ fn main() {
         ("captures", captures),
         ("decoded", decoded),
         ("page", page),
+        ("tables", tables),
     ];
     // Cargo adds flags of its own.
     let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

@@ -69,6 +69,18 @@ print(time.perf_counter() - start)";
     python(SCRIPT, paths)
 }
 
+/// From opening a capture to a whole frame of its instructions, with the wheel that `python3` has installed.
+pub fn polars_frame(folder: &str) -> Option<f64> {
+    const IMPORTS: &str = "import polars, sqtt2perfetto, sys, time";
+    const SCRIPT: &str = "start = time.perf_counter()
+frame = polars.DataFrame(sqtt2perfetto.open(sys.argv[1]).table('instructions'))
+print(time.perf_counter() - start)
+assert frame.height == int(sys.argv[2])";
+    Command::new("python3").args(["-c", IMPORTS]).output().ok().filter(|output| output.status.success())?;
+    let rows = instructions(folder).to_string();
+    (0..3).map(|_| python(&format!("{IMPORTS}\n{SCRIPT}"), [folder, &rows])).min_by(f64::total_cmp)
+}
+
 /// The peak of our resident memory, as the system reports it to the parent process.
 pub fn peak_megabytes(arguments: &str) -> f64 {
     const SCRIPT: &str = "import resource, subprocess, sys

@@ -20,17 +20,17 @@ class Record:
 
     @classmethod
     def _from_dict(cls: type[R], value: dict[str, Any]) -> R:
-        return cls(**{name: read(value[key]) for name, key, read in _attributes(cls)})
+        return cls(**{name: read(value[key]) for name, key, read in cls._attributes()})
 
     def to_dict(self) -> dict[str, Any]:
         """The object as it is in the JSON."""
-        return {key: _plain(getattr(self, name)) for name, key, _ in _attributes(self.__class__)}
+        return {key: _plain(getattr(self, name)) for name, key, _ in self._attributes()}
 
-
-@functools.cache
-def _attributes(record: type) -> list[tuple[str, str, Callable[[Any], Any]]]:
-    """Each attribute's name, its key, and the function that makes its value."""
-    return [(name, name.rstrip("_"), _reader(hint)) for name, hint in typing.get_type_hints(record).items()]
+    @classmethod
+    @functools.cache
+    def _attributes(cls) -> list[tuple[str, str, Callable[[Any], Any]]]:
+        """Each attribute's name, its key, and the function that makes its value."""
+        return [(name, name.rstrip("_"), _reader(hint)) for name, hint in typing.get_type_hints(cls).items()]
 
 
 def _reader(hint: object) -> Callable[[Any], Any]:

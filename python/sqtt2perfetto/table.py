@@ -13,10 +13,10 @@ TABLES = tuple(_native.table_names())
 class Table:
     """A table that is decoded while it is read, and anew each time. `Capture.table` makes one.
 
-        pandas.DataFrame.from_arrow(table)
-        polars.DataFrame(table)
-        duckdb.sql("select count(*) from table_in_a_variable")
-        pyarrow.RecordBatchReader.from_stream(table)     # batch by batch, in flat memory
+    pandas.DataFrame.from_arrow(table)
+    polars.DataFrame(table)
+    duckdb.sql("select count(*) from table_in_a_variable")
+    pyarrow.RecordBatchReader.from_stream(table)     # batch by batch, in flat memory
     """
 
     def __init__(self, source: Source, name: str) -> None:
