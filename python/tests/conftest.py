@@ -71,11 +71,11 @@ def cut_stream(tmp_path):
 
 @pytest.fixture
 def endless(tmp_path):
-    """Thousands of names for the sample's streams, which is far more work than a test waits for."""
+    """A thousand copies of the sample's streams, which is far more work than a test waits for."""
     folder = tmp_path / "endless"
     shutil.copytree(GOLDEN / "sample", folder)
-    for dispatch in range(2, 3000):
+    for dispatch in range(2, 1000):
         for se in [0, 1]:
-            link = folder / f"synthetic_1_shader_engine_{se}_{dispatch}.att"
-            link.symlink_to(f"synthetic_1_shader_engine_{se}_1.att")
+            stem = f"synthetic_1_shader_engine_{se}"
+            shutil.copy(folder / f"{stem}_1.att", folder / f"{stem}_{dispatch}.att")
     return folder

@@ -30,7 +30,7 @@ def test_a_conversion_is_the_commands(sample, command):
         ({"simd": [0, 2]}, ["--simd=0,2"]),
         ({"simd": range(1, 3), "slot": "0"}, ["--simd=1-2", "--slot=0"]),
         ({"cycles": (None, 3000)}, ["--cycles=:3000"]),
-        ({"cycles": (3000, None), "no_trim": True}, ["--cycles=3000:", "--no-trim"]),
+        ({"cycles": (9000, None), "no_trim": True}, ["--cycles=9000:", "--no-trim"]),
         ({"no_code": True, "kernel": None}, ["--no-code"]),
     ],
 )

@@ -1,5 +1,6 @@
 """Other threads run during long work, and Ctrl-C stops it."""
 
+import contextlib
 import multiprocessing
 import signal
 import subprocess
@@ -14,32 +15,36 @@ import pytest
 import sqtt2perfetto as sqtt
 
 
-def interrupt_when(is_under_way):
-    """This thread can only run, and send its signal, while the work has released the GIL."""
+@contextlib.contextmanager
+def interrupted_when(is_under_way):
+    """The watcher can only run, and send its signal, while the work has released the GIL."""
+    ended = threading.Event()
 
     def watch():
-        time.sleep(0.01)
-        while not is_under_way():
-            time.sleep(0.001)
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        while not ended.wait(0.01):
+            if is_under_way():
+                return signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
-    threading.Thread(target=watch, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        threading.Thread(target=watch).start()
+        try:
+            yield
+        finally:
+            ended.set()
 
 
 def test_ctrl_c_stops_a_conversion_and_leaves_no_file(endless):
     capture = sqtt.open(endless)
     out = Path("out").absolute()
     out.mkdir()
-    with pytest.raises(KeyboardInterrupt):
-        interrupt_when(lambda: any(out.iterdir()))
+    with interrupted_when(lambda: any(out.iterdir())):
         capture.convert(out / "trace.pftrace", max_events="all")
     assert list(out.iterdir()) == []
 
 
 def test_ctrl_c_stops_an_export_between_whole_files(endless):
     capture = sqtt.open(endless)
-    with pytest.raises(KeyboardInterrupt):
-        interrupt_when(lambda: any(Path().glob("out/findings/s*.parquet")))
+    with interrupted_when(lambda: any(Path().glob("out/findings/s*.parquet"))):
         capture.export("out")
     names = {path.name for path in Path("out/instructions").iterdir()}
     assert set() < names < {f"{name}.parquet" for name in capture.names}
@@ -47,8 +52,7 @@ def test_ctrl_c_stops_an_export_between_whole_files(endless):
 
 def test_ctrl_c_reaches_through_the_library_that_reads_a_table(endless):
     batches = pyarrow.RecordBatchReader.from_stream(sqtt.open(endless).table("instructions"))
-    with pytest.raises(KeyboardInterrupt):
-        interrupt_when(lambda: True)
+    with interrupted_when(lambda: True):
         batches.read_all()
 
 
