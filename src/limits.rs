@@ -32,6 +32,8 @@ pub const DISPATCHES: usize = 1 << 20;
 pub const CODE_LOADS: usize = 1 << 16;
 /// Kernels that are tried for one entry address whose load nothing records.
 pub const CODE_CANDIDATES: usize = 4096;
+/// Entry addresses of a capture for which that is done.
+pub const INFERRED_ENTRIES: usize = 4096;
 /// Instructions in the functions that one stream enters.
 pub const LISTED_INSTRUCTIONS: usize = 1 << 22;
 /// Tracks in a Perfetto trace, per stream.

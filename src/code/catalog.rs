@@ -4,21 +4,21 @@
 //! is decoded. So an instruction has the same index in all streams, whatever the order in which waves reach it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
 use super::classify::Flow;
 use super::disassembly::disassemble;
 use super::function::Function;
-use super::object::CodeObject;
 use super::placed::{Asked, Operands, PlacedFunction};
 use super::program::{Placement, Program};
 use super::saved::SavedText;
 use super::source::Texts;
+use crate::error::{Error, Result};
 use crate::host::Disassembler;
 use crate::limits;
-use crate::model::{Address, SiteIndex, Warning};
+use crate::model::{Address, InputProblem, SiteIndex, Warning};
 
 /// The text that the profiler saved beside a capture. It is large, and so is read only when it is needed.
 pub(crate) type LazySavedText = LazyLock<SavedText, Box<dyn FnOnce() -> SavedText + Send>>;
@@ -54,6 +54,8 @@ pub(crate) struct Catalog {
     /// The functions that were numbered in advance.
     numbered: BTreeMap<FunctionKey, Numbered>,
     first_free_index: SiteIndex,
+    /// The first file that a fault of this machine kept from being disassembled, and that fault.
+    fault: OnceLock<(usize, InputProblem)>,
 }
 
 impl Catalog {
@@ -90,8 +92,15 @@ impl Catalog {
     }
 
     fn empty(program: Arc<Program>, trial: Option<Placement>, operands: Option<OperandSources>) -> Self {
-        let first_free_index = SiteIndex(0);
-        Self { program, trial, operands, placed: Mutex::default(), numbered: BTreeMap::new(), first_free_index }
+        Self {
+            program,
+            trial,
+            operands,
+            placed: Mutex::default(),
+            numbered: BTreeMap::new(),
+            first_free_index: SiteIndex(0),
+            fault: OnceLock::new(),
+        }
     }
 
     /// Places the functions of the kernel's object that are no kernels, and counts their instructions.
@@ -130,7 +139,7 @@ impl Catalog {
     pub(super) fn find(&self, address: Address) -> Option<Found> {
         let found = self.place(address)?;
         if matches!(found.placed.operands, Operands::Disassembled) {
-            self.disassemble(&found.placed.object, vec![found.placed.function.clone()]);
+            self.disassemble(&found.placed, vec![found.placed.function.clone()]);
         }
         Some(found)
     }
@@ -174,10 +183,20 @@ impl Catalog {
         function.texts_if_they_fit(|op| sources.saved.code.text_at(id, op.address).map(str::to_owned))
     }
 
-    fn disassemble(&self, object: &CodeObject, functions: Vec<Arc<Function>>) {
-        if let Some(sources) = &self.operands {
-            disassemble(object, functions, &sources.disassembler, self.program.spool_folder.as_deref());
+    /// All `functions` are of the code object that holds `one_of_them`.
+    fn disassemble(&self, one_of_them: &PlacedFunction, functions: Vec<Arc<Function>>) {
+        let spool_folder = self.program.spool_folder.as_deref();
+        if let Some(sources) = &self.operands
+            && let Err(error) = disassemble(&one_of_them.object, functions, &sources.disassembler, spool_folder)
+        {
+            self.fault.get_or_init(|| (one_of_them.file, error.into()));
         }
+    }
+
+    /// Fails if a fault of this machine has left a function without its operands.
+    pub fn check_machine(&self) -> Result<()> {
+        let Some((file, problem)) = self.fault.get() else { return Ok(()) };
+        Err(Error::input(&self.program.file(*file).path, problem.clone()))
     }
 
     fn placed_functions(&self) -> Vec<Arc<PlacedFunction>> {
@@ -204,14 +223,14 @@ fn makes_calls(function: &Function) -> bool {
 pub(crate) fn disassemble_all<'a>(catalogs: impl Iterator<Item = &'a Catalog>, is_cancelled: impl Fn() -> bool + Sync) {
     struct Job<'a> {
         catalog: &'a Catalog,
-        object: Arc<CodeObject>,
+        first: Arc<PlacedFunction>,
         functions: Vec<Arc<Function>>,
     }
     let mut jobs = HashMap::new();
     for catalog in catalogs {
         for placed in catalog.placed_functions() {
             if matches!(placed.operands, Operands::Disassembled) {
-                let new = || Job { catalog, object: placed.object.clone(), functions: Vec::new() };
+                let new = || Job { catalog, first: placed.clone(), functions: Vec::new() };
                 jobs.entry(Arc::as_ptr(&placed.object)).or_insert_with(new).functions.push(placed.function.clone());
             }
         }
@@ -219,7 +238,7 @@ pub(crate) fn disassemble_all<'a>(catalogs: impl Iterator<Item = &'a Catalog>, i
     let jobs: Vec<Job> = jobs.into_values().collect();
     jobs.into_par_iter().for_each(|job| {
         if !is_cancelled() {
-            job.catalog.disassemble(&job.object, job.functions);
+            job.catalog.disassemble(&job.first, job.functions);
         }
     });
 }

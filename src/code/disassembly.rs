@@ -1,6 +1,7 @@
 //! The full text of instructions, from llvm-objdump.
 
 use std::collections::HashMap;
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError};
@@ -9,7 +10,7 @@ use super::elf;
 use super::function::Function;
 use super::object::CodeObject;
 use super::source::Texts;
-use crate::host::{Bytes, Disassembler, run_disassembler};
+use crate::host::{Bytes, Disassembler, is_fault_of_machine, run_disassembler};
 use crate::model::{Cause, ElfAddress, Generation, Warning, printable};
 
 /// Text by the address and length of its instruction.
@@ -19,15 +20,17 @@ type Lines = HashMap<(ElfAddress, u8), String>;
 ///
 /// Normally one process serves them all. A function that gets nothing from it has another try by itself, since a
 /// disassembler can crash on one function and be right about the others.
+///
+/// The only error is a fault of this machine. That is not kept with the functions, since a later run may not have it.
 pub(super) fn disassemble(
     object: &CodeObject,
     mut functions: Vec<Arc<Function>>,
     disassembler: &Disassembler,
     spool_folder: Option<&Path>,
-) {
-    let Some(file) = object.source.elf_file() else { return };
+) -> io::Result<()> {
+    let Some(file) = object.source.elf_file() else { return Ok(()) };
     if functions.iter().all(|function| function.disassembly.get().is_some()) {
-        return;
+        return Ok(());
     }
     let _turn = object.disassembling.lock().unwrap_or_else(PoisonError::into_inner);
     functions.retain(|function| function.disassembly.get().is_none());
@@ -41,10 +44,12 @@ pub(super) fn disassemble(
         if alike.len() > 1 {
             job.together(&alike);
         }
-        for function in alike {
-            function.disassembly.get_or_init(|| job.alone(function));
+        for function in alike.into_iter().filter(|function| function.disassembly.get().is_none()) {
+            let texts = job.alone(function)?;
+            function.disassembly.get_or_init(|| texts);
         }
     }
+    Ok(())
 }
 
 /// From gfx10 on, the text of some operands depends on the wave size, and LLVM assumes 32.
@@ -89,20 +94,21 @@ impl Job<'_> {
         }
     }
 
-    fn alone(&self, function: &Function) -> Result<Texts, Warning> {
+    fn alone(&self, function: &Function) -> io::Result<Result<Texts, Warning>> {
         if self.programs.is_empty() {
-            return Err(Warning::NoDisassembler);
+            return Ok(Err(Warning::NoDisassembler));
         }
         let arguments = self.arguments(function.addresses());
         let mut cause = None;
         for program in self.programs {
             match run_disassembler(program, &arguments, self.file, self.spool_folder) {
-                Ok(printout) if let Some(texts) = texts_of(function, &parse(&printout.text)) => return Ok(texts),
+                Ok(printout) if let Some(texts) = texts_of(function, &parse(&printout.text)) => return Ok(Ok(texts)),
                 Ok(_) => {}
+                Err(error) if is_fault_of_machine(&error) => return Err(error),
                 Err(error) => cause = Some(Cause::new(error)),
             }
         }
-        Err(Warning::DisassemblerFailed { cause })
+        Ok(Err(Warning::DisassemblerFailed { cause }))
     }
 
     fn arguments(&self, addresses: Range<ElfAddress>) -> Vec<String> {

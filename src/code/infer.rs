@@ -21,7 +21,6 @@ const PAGE_BYTES: u64 = 4096;
 /// A damaged wave fits nothing, and one bad byte can damage all that are running. So several are tried, some at once.
 const MOST_WAVES_TRIED: u32 = 32;
 const MOST_WAVES_ON_TRIAL: u32 = 8;
-const MOST_ENTRIES: usize = 4096;
 
 /// A stream whose waves can tell where code lies.
 pub(crate) struct Witness<'a> {
@@ -99,13 +98,16 @@ struct Inference {
 /// Adds to `program` the placements that waves confirm. It gives up early once `is_cancelled` says so.
 pub(crate) fn infer_loads(program: Program, witnesses: &[Witness], is_cancelled: impl Fn() -> bool) -> Program {
     let mut unknown = BTreeMap::new();
-    for entry in witnesses.iter().flat_map(Witness::traced_entries) {
-        if unknown.len() < MOST_ENTRIES && !unknown.contains_key(&entry) {
-            let candidates = candidates(&program, entry).into_iter().map(Candidate::new).collect();
-            unknown.insert(entry, UnknownEntry { candidates, waves_tried: 0, waves_on_trial: 0 });
-        }
+    let entries: BTreeSet<Address> = witnesses.iter().flat_map(Witness::traced_entries).collect();
+    let limit = limits::INFERRED_ENTRIES;
+    for &entry in entries.iter().take(limit) {
+        let candidates = candidates(&program, entry).into_iter().map(Candidate::new).collect();
+        unknown.insert(entry, UnknownEntry { candidates, waves_tried: 0, waves_on_trial: 0 });
     }
     unknown.retain(|_, entry| !entry.candidates.is_empty());
+    if !program.is_empty() && entries.iter().skip(limit).any(|&entry| program.locate(entry).is_none()) {
+        program.warn(Warning::TooManyEntries { limit });
+    }
 
     let mut inference = Inference { program: Arc::new(program), unknown, fitting: BTreeMap::new() };
     for witness in witnesses {

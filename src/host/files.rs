@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::archive::Archive;
 use super::bytes::Bytes;
 use super::fault::is_fault_of_machine;
-use super::temporary::named_temporary_file;
+use super::temporary::{InFolder, chosen, named_temporary_file};
 use crate::error::{Error, Result};
 use crate::model::InputProblem;
 
@@ -91,6 +91,11 @@ impl Files {
         self.length(path).is_ok()
     }
 
+    /// Whether it is a file, or a link that leads nowhere. Reading such a link tells the user what is missing.
+    pub fn stands_for_file(&self, path: &Path) -> bool {
+        self.is_file(path) || (self.archive.is_none() && path.is_symlink() && !path.exists())
+    }
+
     /// When the file, or else the archive that holds it, was last written.
     pub fn modified(&self, path: &Path) -> Option<SystemTime> {
         let on_disk = self.archive.as_ref().map_or(path, |archive| &archive.path);
@@ -134,8 +139,10 @@ impl Files {
         if self.archive.is_none() {
             return Ok(work(path));
         }
-        let mut copy = named_temporary_file(self.spool_folder.as_deref())?;
-        copy.write_all(&self.read(path)?)?;
+        let spool_folder = self.spool_folder.as_deref();
+        let copy = named_temporary_file(spool_folder).map_err(|error| self.note_fault(path, error))?;
+        let mut writer = InFolder { writer: &copy, folder: chosen(spool_folder) };
+        writer.write_all(&self.read(path)?).map_err(|error| self.note_fault(path, error))?;
         Ok(work(copy.path()))
     }
 }

@@ -55,6 +55,8 @@ impl BundleCache {
 }
 
 /// Those for the very chip, or else for its generation, or else for chips that this version does not know.
+///
+/// If the traced chip is not known, it may be one of those, so they rank with its generation.
 fn for_chip<'a>(
     bundled: &'a [Bundled],
     traced: Generation,
@@ -62,7 +64,7 @@ fn for_chip<'a>(
 ) -> Result<Vec<&'a Bundled>, CodeProblem> {
     let tests: [&dyn Fn(&&Bundled) -> bool; 3] = [
         &|object| object.chip.is_some() && object.chip == chip,
-        &|object| object.chip.is_some_and(|chip| chip.generation == traced),
+        &|object| object.chip.map_or(chip.is_none(), |known| known.generation == traced),
         &|object| object.chip.is_none(),
     ];
     let mut choices = tests.into_iter().map(|suits| bundled.iter().filter(suits).collect::<Vec<_>>());

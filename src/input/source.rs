@@ -95,6 +95,7 @@ impl Source {
         for file in &self.stream_files {
             match file.read(capture, files, options) {
                 Ok(()) => {}
+                Err(problem @ InputProblem::TooManyStreams { .. }) => return Err(Error::input(&file.path, problem)),
                 Err(problem) if problem.is_fault_of_machine() => return Err(Error::input(&file.path, problem)),
                 Err(problem) => {
                     unreadable.push(UnreadableStream { se: file.se.unwrap_or(0), path: file.path.clone(), problem });

@@ -42,7 +42,8 @@ impl Folder {
     /// The files that could be code objects, in order of name.
     fn code_paths(&self, files: &Files) -> &[PathBuf] {
         self.code_paths.get_or_init(|| {
-            let is_code = |path: &PathBuf| names::could_be_code_object(&names::file_name(path)) && files.is_file(path);
+            let is_code =
+                |path: &PathBuf| names::could_be_code_object(&names::file_name(path)) && files.stands_for_file(path);
             files.entries(&self.path).into_iter().filter(is_code).collect()
         })
     }

@@ -146,6 +146,12 @@ pub enum Warning {
         /// The limit.
         limit: usize,
     },
+    /// Waves start at too many addresses for the code of all to be sought.
+    #[error("waves start at over {limit} addresses, and code whose load nothing records is sought at only so many")]
+    TooManyEntries {
+        /// The limit.
+        limit: usize,
+    },
     /// A stream's waves enter more code than is listed.
     #[error("one stream's functions have over {limit} instructions; further ones are not named")]
     TooManyInstructions {

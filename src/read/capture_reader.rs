@@ -60,6 +60,7 @@ impl CaptureReader {
         let mut plans = plan_all(captures, &request(options, needs, true))?;
         disassemble_all(plans.iter().map(|plan| &*plan.code), || options.is_cancelled());
         options.stop_if_cancelled()?;
+        plans.iter().try_for_each(|plan| plan.code.check_machine())?;
         if needs.kept_waves {
             plans.iter_mut().try_for_each(count_kept_waves)?;
         }

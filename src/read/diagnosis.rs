@@ -31,7 +31,10 @@ fn missing_code(plan: &Plan) -> Option<Warning> {
     let is_explained = |warning: &Warning| {
         matches!(
             warning,
-            Warning::TooManyCandidates { .. } | Warning::NoCodeFits { .. } | Warning::SeveralKernelsFit { .. }
+            Warning::TooManyCandidates { .. }
+                | Warning::TooManyEntries { .. }
+                | Warning::NoCodeFits { .. }
+                | Warning::SeveralKernelsFit { .. }
         )
     };
     if program.warnings().iter().any(is_explained) {

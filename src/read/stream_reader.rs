@@ -9,7 +9,7 @@ use super::plan::Plan;
 use super::producer::Producer;
 use super::refiner::Refiner;
 use crate::Result;
-use crate::code::Listing;
+use crate::code::{Catalog, Listing};
 use crate::decode;
 use crate::host::Files;
 use crate::model::{CaptureInfo, StreamInfo};
@@ -22,6 +22,7 @@ pub struct StreamReader {
     index: usize,
     options: Arc<Options>,
     files: Files,
+    code: Arc<Catalog>,
     producer: Producer,
     decoded: decode::StepOutput,
     refiner: Refiner,
@@ -38,6 +39,7 @@ impl StreamReader {
             index,
             options: plan.options.clone(),
             files: plan.files.clone(),
+            code: plan.code.clone(),
             producer: Producer::new(&plan.streams[index]),
             decoded: decode::StepOutput::default(),
             refiner: Refiner::new(plan, index),
@@ -65,6 +67,7 @@ impl StreamReader {
                 self.refiner.refine(&mut self.decoded);
             } else {
                 self.files.check_machine()?;
+                self.code.check_machine()?;
                 self.refiner.finish();
                 self.is_done = true;
             }

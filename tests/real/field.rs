@@ -1,7 +1,7 @@
 //! Real captures as they come in the field: damaged, merged with rocprofv3's own trace, and very large.
 
-use crate::support::Folder;
 use crate::support::shared::{complete, files, query, tool};
+use crate::support::{Folder, Ran};
 
 /// A folder that holds these cases of the reference material.
 fn cases(names: &[&str]) -> Folder {
@@ -91,7 +91,10 @@ fn large_traces_fit_the_budget_and_load() {
     let names = ["many-waves", "much-shader-data", "many-captures", "many-pytorch-captures"];
     let folder = cases(&names);
     for case in names {
-        folder.run(&format!("{case} -o t.pftrace")).ok();
+        let mut limited = assert_cmd::Command::new("sh");
+        let script = "ulimit -n 64; ulimit -d 195000; exec \"$0\" $1 -j2 -o t.pftrace";
+        limited.args(["-c", script, env!("CARGO_BIN_EXE_sqtt2perfetto"), case]).current_dir(folder.path(""));
+        Ran::of(&mut limited).ok();
         let events = "select (select count(*) from slice) + (select count(*) from counter)";
         let events: u64 = query(&folder.path("t.pftrace"), &[events])[0][0].parse().unwrap();
         println!("{case}: {events} slices and samples");

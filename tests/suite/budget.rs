@@ -8,7 +8,7 @@ const WAVE_CYCLES: u64 = 4000;
 const PLACES: u8 = 4;
 
 /// Rounds of untraced waves, each of which sends `words` words.
-fn rounds_of_waves(rounds: u64, words: u64) -> Vec<u8> {
+pub fn rounds_of_waves(rounds: u64, words: u64) -> Vec<u8> {
     let mut script = Script::new(generation("gfx942"));
     script.dispatch(100, 0, 0x1000);
     for (round, simd) in (1..=rounds).flat_map(|round| (0..PLACES).map(move |simd| (round, simd))) {

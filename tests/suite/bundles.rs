@@ -7,6 +7,9 @@ use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use crate::support::simulate::Simulation;
 use crate::support::{Folder, Ran};
 
+/// The byte of an ELF header that names the chip.
+const E_FLAGS: usize = 48;
+
 fn code(chip: &'static str, kernel: &'static str) -> Vec<u8> {
     Simulation::new(chip, kernel).code_object()
 }
@@ -76,7 +79,6 @@ fn a_bundle_that_cannot_serve_says_why() {
 
 #[test]
 fn a_chip_that_is_not_known_is_not_silently_taken_for_another() {
-    const E_FLAGS: usize = 48;
     let (folder, simulation) = (Folder::new(), Simulation::new("gfx1100", "gemm"));
     let mut for_gfx1170 = simulation.code_object();
     for_gfx1170[E_FLAGS] = 0x5D;
@@ -90,8 +92,18 @@ fn a_chip_that_is_not_known_is_not_silently_taken_for_another() {
 }
 
 #[test]
+fn code_for_an_unknown_chip_is_tried_beside_that_for_a_known_one() {
+    let mut for_gfx1170 = code("gfx1100", "gemm");
+    for_gfx1170[E_FLAGS] = 0x5D;
+    let folder = Folder::new();
+    folder.write("in.bin", Simulation::new("gfx1100", "gemm").stream(0));
+    folder.write("code", bundle(&[code("gfx1100", "control"), for_gfx1170]));
+    let totals = folder.run("check --json in.bin --code-object code").ok().json();
+    assert!(totals["instructions"] == totals["instructions_with_address"] && totals["instructions"] != 0);
+}
+
+#[test]
 fn the_relatives_of_gfx1250_are_known() {
-    const E_FLAGS: usize = 48;
     let simulation = Simulation::new("gfx1250", "gemm");
     for (id, name) in [(0x5A, "gfx1251"), (0x5B, "gfx12-5-generic")] {
         let (folder, mut code) = (Folder::new(), simulation.code_object());

@@ -1,8 +1,8 @@
-//! Damage that a stream itself contradicts, and faults of the machine, which are no damage.
+//! Damage that a stream itself contradicts, and files that cannot be read.
 
 use sqtt2perfetto::unstable::{Field, Kind};
 
-use crate::support::archives::{gzip, members, zip};
+use crate::support::archives::gzip;
 use crate::support::emit::{Script, TRACED_CU, place};
 use crate::support::simulate::Simulation;
 use crate::support::{Folder, Ran, generation};
@@ -138,12 +138,46 @@ fn too_many_candidates_are_named_as_the_limit() {
             folder.write(&format!("c/{number}.hsaco"), &code);
         }
     };
-    add_copies(0..300);
+    let unrelated = Simulation::new("gfx942", "control").code_object();
+    for number in 0..300 {
+        folder.write(&format!("c/other-{number}.hsaco"), [&unrelated[..], &vec![0; number]].concat());
+    }
+    add_copies(0..1);
+    let totals = folder.run("check --json c/in.bin").expect(0, &["was inferred"]).json();
+    assert_eq!(totals["instructions"], totals["instructions_with_address"]);
+    add_copies(1..300);
     folder.run("check c/in.bin").expect(0, &["was inferred"]);
     add_copies(300..4100);
     let ran = folder.run("check c/in.bin").expect(0, &["over 4096 kernels", "--code-object"]);
     assert!(!ran.err.contains("there is no code object"));
     folder.run("check c/in.bin --code-object c/7.hsaco").expect(0, &["was inferred"]);
+}
+
+#[test]
+fn too_many_entries_are_named_as_the_limit() {
+    let check_with_entries = |entries: u64| {
+        let mut script = Script::new(generation("gfx942"));
+        for entry in 1..=entries {
+            script.dispatch(100 * entry, 0, entry << 12);
+            script.wave_start(100 * entry + 20, place(TRACED_CU, 0, 0), &[]);
+            script.wave_end(100 * entry + 60, place(TRACED_CU, 0, 0));
+        }
+        let folder = Folder::new();
+        folder
+            .write("c/in.bin", script.assemble(0))
+            .write("c/a.hsaco", Simulation::new("gfx942", "gemm").code_object());
+        folder.run("check c/in.bin").ok().err
+    };
+    assert_eq!([4096, 4097].map(|entries| check_with_entries(entries).contains("over 4096 addresses")), [false, true]);
+}
+
+#[test]
+fn too_many_streams_are_refused() {
+    let folder = Folder::new();
+    for se in 0..=256 {
+        folder.write(&format!("c/1_1_shader_engine_{se}_1.att"), Script::new(generation("gfx942")).assemble(0));
+    }
+    folder.run("check c").expect(1, &["256"]);
 }
 
 #[cfg(unix)]
@@ -157,47 +191,50 @@ fn a_dangling_link_is_an_unreadable_stream() {
     assert_eq!(kinds(&folder.run("check --json c").expect(3, &[&stream])), ["unreadable"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_to_code_or_metadata_gets_a_warning() {
+    let folder = Folder::new();
+    folder.write("c/7_1_shader_engine_0_1.att", Simulation::new("gfx942", "gemm").stream(0));
+    for name in ["7_gfx942_code_object_id_1.out", "7_results.json"] {
+        std::os::unix::fs::symlink("gone", folder.path("c").join(name)).unwrap();
+    }
+    folder.run("check c").expect(0, &["id_1.out: not used, because", "7_results.json: ignored"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_subfolder_that_cannot_be_listed_is_named() {
+    let folder = Folder::with_sample("c/good");
+    // Permissions do not stop root, but a path of over 4,096 bytes stops everyone.
+    let deep = format!("{}/", "x".repeat(250)).repeat(17);
+    let mut mkdir = std::process::Command::new("mkdir");
+    assert!(mkdir.args(["-p", &deep]).current_dir(folder.path("c")).status().unwrap().success());
+    let ran = folder.run("check c").expect(3, &["xxx", "too long"]);
+    assert!(ran.out.ends_with("1 input not read\n"), "{}", ran.out);
+}
+
+#[test]
+fn a_wave_that_alone_does_not_fit_is_blamed_on_the_stream_and_not_on_the_code() {
+    let simulation = Simulation { load_markers: false, trips: 20, ..Simulation::new("gfx942", "gemm") };
+    let mut script = simulation.preamble();
+    let end = simulation.add_dispatch(&mut script, 0, simulation.start);
+    const LDS: [u64; 2] = [6, 0];
+    script.wave_start(end + 100, place(TRACED_CU, 0, 0), &[]);
+    (1..=80).for_each(|number| script.issue(end + 100 + 20 * number, place(TRACED_CU, 0, 0), LDS));
+    script.wave_end(end + 2000, place(TRACED_CU, 0, 0));
+    let folder = Folder::new();
+    folder.write("c/in.bin", script.assemble(0)).write("c/a.hsaco", simulation.code_object());
+    let ran = folder.run("check --json c/in.bin").expect(3, &["was inferred", "other waves fit that code"]);
+    let count = |key: &str| ran.json()[key].as_u64().unwrap();
+    assert_eq!(count("instructions") - count("instructions_with_address"), 80);
+}
+
 #[test]
 fn an_input_that_is_not_read_is_not_called_no_damage() {
     let folder = Folder::with_sample("c/good");
     let ran = folder.write("c/bad/x.att", "text").run("check c").expect(3, &["x.att"]);
     assert!(ran.out.starts_with("damaged: ") && ran.out.ends_with("1 input not read\n"), "{}", ran.out);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_missing_temporary_folder_is_an_error_and_leaves_no_trace() {
-    let long = Simulation { trips: 400, ..Simulation::new("gfx942", "gemm") }.stream(1);
-    let folder = Folder::with_sample("c");
-    let stream = folder.names("c").into_iter().find(|name| name.contains("engine_1")).unwrap();
-    std::fs::remove_file(folder.path("c").join(&stream)).unwrap();
-    folder.write(&format!("c/{stream}.gz"), gzip(&long));
-
-    // Here it is a code object that is too large to be unpacked in memory.
-    folder.add_sample("d");
-    let code = folder.names("d").into_iter().find(|name| name.ends_with(".out")).unwrap();
-    let mut padded = crate::support::read(folder.path("d").join(&code));
-    padded.resize(1 << 20, 0);
-    folder.write(&format!("d/{code}"), padded).write("d.zip", zip(&members(&folder, "d", "")));
-
-    for input in ["c", "d.zip"] {
-        for command in [format!("check {input}"), format!("{input} --out-dir traces --skip-existing")] {
-            let ran = Ran::of(folder.command(&command).env("TMPDIR", "absent"));
-            ran.expect(1, &["in the temporary folder absent", "set TMPDIR"]);
-        }
-        assert!(folder.names("traces").is_empty());
-        folder.run(&format!("check {input}")).ok();
-    }
-}
-
-#[cfg(unix)]
-#[test]
-fn a_missing_temporary_folder_is_named_for_standard_input_and_open_too() {
-    let (folder, long) = (Folder::new(), Simulation { trips: 400, ..Simulation::new("gfx942", "gemm") }.stream(0));
-    for command in ["check -", "open SAMPLE --no-browser --port 0"] {
-        let ran = Ran::of(folder.command(command).env("TMPDIR", "absent").write_stdin(long.clone()));
-        ran.expect(1, &["temporary folder absent", "set TMPDIR"]);
-    }
 }
 
 #[test]

@@ -68,8 +68,10 @@ fn a_record_that_the_trace_contradicts_gives_no_host_time_and_says_why() {
         folder.run("c -o - --clock real").expect(0, &[reason, "modification time"]);
         merge(&folder).expect(1, &["cannot be merged", reason]);
     }
-    write_results(&folder, json!({ "selected_regions": true }), &[long]);
-    merge(&folder).expect(1, &["no dispatch ids"]);
+    for option in ["selected_regions", "att_no_intercept"] {
+        write_results(&folder, json!({ option: true }), std::slice::from_ref(&long));
+        merge(&folder).expect(1, &["no dispatch ids"]);
+    }
 }
 
 #[test]

@@ -25,6 +25,8 @@ mod interface;
 mod ledgers;
 mod library;
 #[cfg(unix)]
+mod machine;
+#[cfg(unix)]
 mod operands;
 mod otlp;
 #[cfg(unix)]

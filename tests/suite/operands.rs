@@ -100,9 +100,14 @@ fn the_disassemblers_files_go_to_the_spool_folder() {
     let mut options = Options::default();
     options.disassembler = Disassembler::Program(counting_objdump(&folder));
     options.spool_folder = Some(folder.path("missing"));
-    let (_, warnings) = first_text(&folder, &options, Needs::default());
-    let [Warning::DisassemblerFailed { cause: Some(cause) }] = &warnings[..] else { panic!("{warnings:?}") };
-    assert!(cause.to_string().contains("missing") && cause.downcast_ref::<std::io::Error>().is_some(), "{cause}");
+    options.code_cache = Some(Arc::new(CodeCache::default()));
+    let captures = sqtt2perfetto::open(folder.path("c")).unwrap();
+    let error = CaptureReader::new(&captures[0], &options, Needs::default()).err().unwrap();
+    assert!(error.to_string().contains("missing"), "{error}");
+
+    // The fault is not kept as the disassembler's answer.
+    options.spool_folder = None;
+    assert_eq!(first_text(&folder, &options, Needs::default()).0, FIRST_TEXT);
 }
 
 #[test]

@@ -99,6 +99,21 @@ fn open_warns_that_filters_do_not_apply_to_a_trace() {
 }
 
 #[test]
+fn open_has_a_smaller_budget_and_hints_at_chromes_prompt_if_nothing_comes() {
+    let folder = Folder::new();
+    folder.write("a.att", crate::budget::rounds_of_waves(300, 900));
+    let mut command = folder.process("open a.att --no-browser --port 0 --compression 0");
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let before_hint: Vec<_> = lines.take_while(|line| !line.contains("Chrome")).collect();
+    assert!(child.try_wait().unwrap().is_none(), "{before_hint:?}");
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert!(before_hint.concat().contains("left out"), "{before_hint:?}");
+    assert!(!folder.run("a.att -o /dev/null --compression 0").ok().err.contains("left out"));
+}
+
+#[test]
 fn open_says_when_its_port_is_taken() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port();

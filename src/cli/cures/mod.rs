@@ -55,6 +55,7 @@ fn for_warning(warning: &Warning) -> Option<&'static str> {
         Warning::NoWaveFiles => "check --att-target-cu and --att-simd-select, or launch more workgroups",
         Warning::UnusableCodeObject { problem, .. } => return code::for_problem(problem),
         Warning::NoCodeFits { .. } | Warning::TooManyCandidates { .. } => "give the one that ran with --code-object",
+        Warning::TooManyEntries { .. } => "place the code with --code-object FILE@ADDRESS",
         Warning::SeveralKernelsFit { .. } => "choose one with --code-object FILE@ADDRESS",
         Warning::NoDisassembler => "install llvm-objdump, or name one in LLVM_OBJDUMP, to see them",
         Warning::DisassemblerFailed { .. } => "name a newer one in LLVM_OBJDUMP",

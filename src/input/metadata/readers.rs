@@ -38,7 +38,7 @@ pub(in crate::input) fn read_process(
     for (ending, read) in READERS {
         let path = folder.join(format!("{prefix}_{ending}"));
         let file = MetadataFile { path: &path, files };
-        if !files.is_file(&path) {
+        if !files.stands_for_file(&path) {
             continue;
         }
         if let Err(problem) = read(file, &mut process) {

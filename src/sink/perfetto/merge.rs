@@ -54,10 +54,8 @@ struct Track {
 impl OtherTrace {
     pub fn read(path: &Path, spool_folder: Option<&Path>) -> Result<Self> {
         let bytes = FileBytes::read(path, spool_folder).map_err(|error| Error::input(path, error))?;
-        match UsedIds::of(&bytes, spool_folder) {
-            Some(used) if !bytes.is_empty() => Ok(Self { bytes, used }),
-            _ => Err(Error::input(path, InputProblem::NotPerfetto)),
-        }
+        let used = UsedIds::of(&bytes, spool_folder).map_err(|problem| Error::input(path, problem))?;
+        Ok(Self { bytes, used })
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -76,23 +74,25 @@ impl OtherTrace {
 }
 
 impl UsedIds {
-    /// Gives nothing unless `trace` is a run of whole packets.
-    fn of(mut trace: &[u8], spool_folder: Option<&Path>) -> Option<Self> {
+    /// Fails unless `trace` is a run of whole packets.
+    fn of(mut trace: &[u8], spool_folder: Option<&Path>) -> Result<Self, InputProblem> {
+        if trace.is_empty() {
+            return Err(InputProblem::NotPerfetto);
+        }
         let mut used = Self::default();
         while !trace.is_empty() {
             let packet = next_packet(&mut trace)?;
             used.note(&packet);
             // Compressed packets hold no compressed ones in turn.
             if let Some(compressed) = &packet.compressed_packets {
-                let decoder = ZlibDecoder::new(compressed.as_slice());
-                let inflated = FileBytes::from_reader(decoder, limits::FREE_INFLATION_BYTES, spool_folder).ok()?;
+                let inflated = inflate(compressed, spool_folder)?;
                 let mut inner = &inflated[..];
                 while !inner.is_empty() {
                     used.note(&next_packet(&mut inner)?);
                 }
             }
         }
-        Some(used)
+        Ok(used)
     }
 
     fn note(&mut self, packet: &Packet) {
@@ -107,9 +107,17 @@ impl UsedIds {
     }
 }
 
-fn next_packet(bytes: &mut &[u8]) -> Option<Packet> {
-    if decode_key(bytes).ok()? != (PACKET_FIELD, WireType::LengthDelimited) {
-        return None;
+fn inflate(compressed: &[u8], spool_folder: Option<&Path>) -> Result<FileBytes, InputProblem> {
+    let inflated = FileBytes::from_reader(ZlibDecoder::new(compressed), limits::FREE_INFLATION_BYTES, spool_folder);
+    inflated.map_err(|error| match InputProblem::from(error) {
+        fault if fault.is_fault_of_machine() => fault,
+        _ => InputProblem::NotPerfetto,
+    })
+}
+
+fn next_packet(bytes: &mut &[u8]) -> Result<Packet, InputProblem> {
+    if decode_key(bytes).ok() != Some((PACKET_FIELD, WireType::LengthDelimited)) {
+        return Err(InputProblem::NotPerfetto);
     }
-    Packet::decode_length_delimited(bytes).ok()
+    Packet::decode_length_delimited(bytes).map_err(|_| InputProblem::NotPerfetto)
 }
