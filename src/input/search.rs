@@ -123,7 +123,8 @@ fn walk(root: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
         if !entry.file_type().is_dir() {
             return true;
         }
-        entry.path().canonicalize().is_ok_and(|real_path| entered.insert(real_path))
+        // A folder without a real path is let through, so that its captures are named as unreadable.
+        entry.path().canonicalize().map_or(true, |real_path| entered.insert(real_path))
     };
     WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_new)
 }

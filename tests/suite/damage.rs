@@ -204,12 +204,12 @@ fn a_dangling_link_to_code_or_metadata_gets_a_warning() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_subfolder_that_cannot_be_listed_is_named() {
+fn a_stream_whose_path_is_too_long_is_named() {
     let folder = Folder::with_sample("c/good");
     // Permissions do not stop root, but a path of over 4,096 bytes stops everyone.
-    let deep = format!("{}/", "x".repeat(250)).repeat(17);
-    let mut mkdir = std::process::Command::new("mkdir");
-    assert!(mkdir.args(["-p", &deep]).current_dir(folder.path("c")).status().unwrap().success());
+    let script = "for level in $(seq 17); do mkdir $0 && cd -P $0; done; echo text >a.att";
+    let mut shell = std::process::Command::new("sh");
+    assert!(shell.args(["-c", script, &"x".repeat(250)]).current_dir(folder.path("c")).status().unwrap().success());
     let ran = folder.run("check c").expect(3, &["xxx", "too long"]);
     assert!(ran.out.ends_with("1 input not read\n"), "{}", ran.out);
 }
