@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,9 @@ import pytest
 
 GOLDEN = Path(__file__).parents[2] / "golden"
 CHIPS = {"gfx942": "gfx9", "gfx1030": "gfx10", "gfx1100": "gfx11", "gfx1200": "gfx12", "gfx1250": "mi400"}
+
+# A script's background job starts with this signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

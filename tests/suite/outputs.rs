@@ -34,6 +34,7 @@ fn a_full_disk_keeps_the_earlier_output() {
     Ran::of(
         limited
             .args(["-c", script, env!("CARGO_BIN_EXE_sqtt2perfetto"), &crate::support::sample()])
+            .env("LLVM_OBJDUMP", "none")
             .current_dir(folder.path("")),
     )
     .expect(1, &["cannot write out/t.pftrace"]);

@@ -138,6 +138,8 @@ impl Folder {
 
     /// The program, with no disassembler and no OpenTelemetry settings from outside.
     pub fn process(&self, arguments: &str) -> std::process::Command {
+        #[cfg(unix)]
+        stop_ignoring_interrupts();
         let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_sqtt2perfetto"));
         command
             .current_dir(self.path(""))
@@ -162,6 +164,16 @@ impl Folder {
     pub fn convert(&self, arguments: &str) -> trace::Trace {
         trace::Trace::parse(&self.run(&format!("{arguments} -o -")).ok().bytes)
     }
+}
+
+/// A script's background job ignores SIGINT, and so would the programs that it starts. A handler is not inherited.
+#[cfg(unix)]
+fn stop_ignoring_interrupts() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        let always = std::sync::Arc::new(true.into());
+        signal_hook::flag::register_conditional_default(libc::SIGINT, always).unwrap();
+    });
 }
 
 /// SplitMix64, so that a seed gives the same stream with every version of every crate.
