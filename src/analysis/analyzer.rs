@@ -177,7 +177,7 @@ impl<O: Observer> Analyzer<O> {
     pub(crate) fn on_end_wave(&mut self, wave: &Wave, listing: &Listing) -> Result<()> {
         self.take_records(wave, &[], true, listing);
         let Some(mut open) = self.waves.remove(&wave.id) else { return Ok(()) };
-        if wave.outlives_window {
+        if wave.outlives_window || !wave.complete {
             open.loops.cut_short();
         }
         open.loops.step(None, wave.span().end, listing, &mut self.observer, &mut open.observed);

@@ -87,7 +87,7 @@ impl LoopTracker {
         self.cut_short();
     }
 
-    /// A window leaves out some of the passes that are open.
+    /// A window, or the end of the stream, leaves out some of the passes that are open.
     pub fn cut_short(&mut self) {
         for pass in &mut self.open {
             pass.is_partial = true;

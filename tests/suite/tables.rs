@@ -54,18 +54,40 @@ fn files(folder: &Folder, top: &str) -> BTreeMap<String, Vec<u8>> {
 }
 
 #[test]
-fn the_instructions_are_the_slices_of_the_timeline_and_the_records_of_the_dump() {
-    for chip in CHIPS {
-        let folder = simulated(chip, "gemm");
-        let mut table = rows(&folder, "instructions", "c");
-
-        let mut starts = Vec::from_iter(table.iter().map(|row| row.number("start") as u64));
+fn the_instructions_start_where_their_slices_do() {
+    for folder in CHIPS.map(|chip| simulated(chip, "gemm")).into_iter().chain([Folder::with_sample("c")]) {
+        let mut starts =
+            Vec::from_iter(rows(&folder, "instructions", "c").iter().map(|row| row.number("start") as u64));
         let mut slices = Vec::from_iter(folder.convert("c").of("instruction").iter().map(|slice| slice.start));
         starts.sort_unstable();
         slices.sort_unstable();
-        assert_eq!(starts[0], slices[0], "{chip}");
-        assert_eq!(starts.len(), slices.len(), "{chip}");
+        assert!(starts == slices && !starts.is_empty(), "{:?}", folder.names("c"));
+    }
+}
 
+#[test]
+fn a_pass_that_the_streams_end_cuts_is_not_complete() {
+    let (folder, simulation) = (Folder::new(), Simulation { trips: 40, ..Simulation::new("gfx942", "gemm") });
+    simulation.write(&folder, "c");
+    assert!(rows(&folder, "iterations", "c").iter().all(|row| row.text("complete") == "true"));
+    let stream = folder.names("c").into_iter().find(|name| name.ends_with(".att")).unwrap();
+    let whole = read(folder.path("c").join(&stream));
+    folder.write(&format!("c/{stream}"), &whole[..whole.len() / 2]);
+    let waves_with = |table: &str, is_chosen: fn(&Row) -> bool| {
+        let chosen =
+            rows(&folder, table, "c").into_iter().filter(|row| row.text("complete") == "false").filter(is_chosen);
+        BTreeSet::from_iter(chosen.map(|row| row.number("wave")))
+    };
+    let (cut_waves, cut_passes) =
+        (waves_with("waves", |row| row.text("traced") == "true"), waves_with("iterations", |_| true));
+    assert!(!cut_passes.is_empty() && cut_passes.is_subset(&cut_waves), "{cut_passes:?} {cut_waves:?}");
+}
+
+#[test]
+fn the_instructions_are_the_records_of_the_dump() {
+    for chip in CHIPS {
+        let folder = simulated(chip, "gemm");
+        let mut table = rows(&folder, "instructions", "c");
         let dump = folder.run("dump c").ok();
         let mut records =
             Vec::from_iter(dump.rows("inst").iter().map(|row| [row[0], row[1], row[2], row[5]].join(" ")));
