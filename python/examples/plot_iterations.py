@@ -1,18 +1,21 @@
 # %% [markdown]
 # # How long does each pass through the main loop take?
 #
-# Run it as `python plot_iterations.py CAPTURE PICTURE.png`, or cell by cell in an editor that knows `# %%`.
+# Run it as `python plot_iterations.py CAPTURE PICTURE.png`, or set the two paths and run it cell by cell.
 # It needs Polars and Matplotlib, and a capture with its code.
 
 # %%
 import sys
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import polars as pl
 
 import sqtt2perfetto as sqtt
 
-capture_path, picture_path = sys.argv[1:]
+capture_path, picture_path = "golden/sample", "iterations.png"
+if Path(sys.argv[0]).name == "plot_iterations.py" and sys.argv[1:]:
+    capture_path, picture_path = sys.argv[1:]
 capture = sqtt.open(capture_path)
 
 # %% The main loop is the one in which the waves spend most cycles.

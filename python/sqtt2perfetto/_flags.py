@@ -39,8 +39,8 @@ def absolute_paths(paths: Union[StrPath, Iterable[StrPath]]) -> list[Path]:
     return [Path(path).absolute() for path in paths]
 
 
-def code_objects(paths: Union[StrPath, Iterable[StrPath]]) -> list[str]:
-    return [f"--code-object={path}" for path in absolute_paths(paths)]
+def code_objects(paths: Union[StrPath, Iterable[StrPath], None]) -> list[str]:
+    return [f"--code-object={path}" for path in absolute_paths(paths or [])]
 
 
 def source_maps(folders: Mapping[str, StrPath]) -> list[str]:

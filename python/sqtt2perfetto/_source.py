@@ -26,9 +26,6 @@ class Source:
     def names(self) -> list[str]:
         return self.opened().names() if self._only is None else list(self._only)
 
-    def is_in_memory(self) -> bool:
-        return isinstance(self._inputs, bytes)
-
     def narrowed_to(self, names: list[str]) -> "Source":
         return Source(self._inputs, self._flags, names)
 

@@ -17,7 +17,7 @@ Limit = Union[int, Literal["all"]]
 
 
 class Capture:
-    """All captures that `open` found, with its filters. A pickle holds their paths, and not their data."""
+    """All captures that `open` found, with its filters. A pickle holds what `open` was given: paths or bytes."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -78,10 +78,14 @@ class Capture:
         *,
         format: Literal["parquet", "csv"] = "parquet",
         tables: Union[str, Iterable[str], None] = None,
+        skip_existing: bool = False,
     ) -> Totals:
-        """Writes FOLDER/TABLE/CAPTURE.parquet for each capture, and for all tables or the named ones."""
+        """Writes FOLDER/TABLE/CAPTURE.parquet for each capture, and for all tables or the named ones.
+
+        It takes one capture after another, and stops at one that fails. `skip_existing` resumes from there.
+        """
         flags = _flags.of(format=format, tables=tables)
-        return Totals.from_json(self._source.opened().export(Path(folder).absolute(), flags))
+        return Totals.from_json(self._source.opened().export(Path(folder).absolute(), flags, skip_existing))
 
     def split(self, parts: Optional[int] = None) -> list["Capture"]:
         """Deals the captures out to at most this many parts, or else gives each its own.
@@ -95,8 +99,6 @@ class Capture:
         count = min(parts or len(names), len(names))
         if count == 1:
             return [self]
-        if self._source.is_in_memory():
-            raise UsageError("captures that were opened from bytes cannot be split; open their file")
         return [Capture(self._source.narrowed_to(names[first::count])) for first in range(count)]
 
     def __repr__(self) -> str:
@@ -115,16 +117,16 @@ def open(
     dispatch: Optional[Numbers] = None,
     cycles: Optional[Window] = None,
     no_trim: bool = False,
-    code_object: Union[StrPath, Iterable[StrPath]] = (),
+    code_object: Union[StrPath, Iterable[StrPath], None] = None,
     no_code: bool = False,
     chip: Optional[str] = None,
     source_map: Optional[Mapping[str, StrPath]] = None,
     no_source: bool = False,
     counters: Union[str, Iterable[str], None] = None,
     jobs: Optional[int] = None,
-    flags: Iterable[str] = (),
+    flags: Union[str, Iterable[str]] = (),
 ) -> Capture:
-    """Finds the captures at one or several paths, or in the bytes of a stream, an RGP file or an archive.
+    """Finds the captures at one or several paths, or one in the bytes of a stream, an RGP file or an archive.
 
     The keywords are the command's flags, and hold for all that is done with the result. A list of numbers can be
     `3`, `[0, 2]`, `range(4)` or `"0,2-3"`. `cycles` is `(start, end)`, where either may be None. `kernel` is a regular
@@ -145,7 +147,8 @@ def open(
         counters=counters,
         jobs=jobs,
     )
-    all_flags += [*_flags.code_objects(code_object), *_flags.source_maps(source_map or {}), *flags]
+    all_flags += [*_flags.code_objects(code_object), *_flags.source_maps(source_map or {})]
+    all_flags += flags.split() if isinstance(flags, str) else flags
     inputs = bytes(source) if isinstance(source, (bytes, bytearray, memoryview)) else _flags.absolute_paths(source)
     if inputs == []:
         raise UsageError("the list of paths is empty")

@@ -13,7 +13,7 @@ class UsageError(Error, ValueError):
 
 
 class InputError(Error):
-    """An input is missing, or cannot be read as a capture or a saved report."""
+    """An input is missing, cannot be read as a capture or a saved report, or lacks what a condition needs."""
 
 
 class OutputError(Error):

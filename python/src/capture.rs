@@ -54,8 +54,8 @@ impl Opened {
         self.totals_of(py, move |opened, cancel| opened.convert(&path, flags, cancel))
     }
 
-    fn export(&self, py: Python, folder: PathBuf, flags: Vec<OsString>) -> PyResult<String> {
-        self.totals_of(py, move |opened, cancel| opened.export(&folder, flags, cancel))
+    fn export(&self, py: Python, folder: PathBuf, flags: Vec<OsString>, skip_existing: bool) -> PyResult<String> {
+        self.totals_of(py, move |opened, cancel| opened.export(&folder, flags, skip_existing, cancel))
     }
 
     fn report(&self, py: Python, with_pictures: bool) -> PyResult<Texts> {

@@ -75,6 +75,7 @@ def test_captures_have_the_commands_names(runs, command, monkeypatch):
         (lambda sample: sqtt.open([]), sqtt.UsageError, "empty"),
         (lambda sample: sqtt.open(sample, kernel="("), sqtt.UsageError, "--kernel"),
         (lambda sample: sqtt.open(sample, se=-1), sqtt.UsageError, "--se"),
+        (lambda sample: sqtt.open(sample, flags="--se-count=x"), sqtt.UsageError, "'x' for '--se-count"),
         (lambda sample: sqtt.open(sample, kernel="other").report(), sqtt.NothingSelected, "tiled_gemm"),
         (lambda sample: sqtt.open(sample).table("wave"), sqtt.UsageError, "waves"),
         (lambda sample: sqtt.open(sample).convert("missing/out.pftrace"), sqtt.OutputError, "out.pftrace"),
@@ -85,6 +86,13 @@ def test_a_failure_is_our_exception_and_names_its_cause(sample, work, error, phr
     with pytest.raises(error, match=phrase) as raised:
         work(sample)
     assert str(pickle.loads(pickle.dumps(raised.value))) == str(raised.value)
+
+
+def test_a_capture_that_was_written_anew_is_refused(cut_stream):
+    capture = sqtt.open(cut_stream)
+    cut_stream.write_bytes(cut_stream.read_bytes()[:-8])
+    with pytest.raises(sqtt.InputError, match="cut.att has changed"):
+        capture.check()
 
 
 def test_damage_is_a_warning_about_the_callers_line_and_nothing_is_printed(cut_stream, capfd):

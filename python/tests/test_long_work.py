@@ -52,8 +52,12 @@ def test_ctrl_c_stops_an_export_between_whole_files(endless):
 
 def test_ctrl_c_reaches_through_the_library_that_reads_a_table(endless):
     batches = pyarrow.RecordBatchReader.from_stream(sqtt.open(endless).table("instructions"))
-    with interrupted_when(lambda: True):
-        batches.read_all()
+    whole = []
+    start = time.monotonic()
+    with interrupted_when(lambda: time.monotonic() > start + 0.05):
+        # The list grows within native code, before Python could raise an interrupt that had only been pending.
+        whole.extend(map(pyarrow.RecordBatchReader.read_all, [batches]))
+    assert whole == []
 
 
 def test_ctrl_c_stops_the_command(program, endless):

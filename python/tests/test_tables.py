@@ -1,6 +1,10 @@
 """The tables, as the libraries that users have read them."""
 
+import os
 import pickle
+import shutil
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 
@@ -74,8 +78,18 @@ def test_csv_has_the_rows_of_parquet(runs):
     assert polars.read_csv("out/code/*.csv", schema=parquet.schema).equals(parquet)
 
 
-def test_a_table_is_decoded_while_it_is_read(runs, cut_stream):
-    """A warning comes when the decoding is done, so it shows that the first rows came before that."""
+def test_a_table_is_decoded_while_it_is_read(endless):
+    """A table that was decoded in advance would take gigabytes."""
+    script = """import resource, sys, pyarrow, sqtt2perfetto as sqtt
+table = sqtt.open(sys.argv[1]).table("instructions")
+before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+pyarrow.RecordBatchReader.from_stream(table).read_next_batch()
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before)"""
+    kilobytes = int(subprocess.run([sys.executable, "-c", script, endless], capture_output=True, check=True).stdout)
+    assert kilobytes < 100_000
+
+
+def test_a_table_warns_when_it_has_been_read(runs, cut_stream):
     table = sqtt.open([runs, cut_stream]).table("instructions")
     with warnings.catch_warnings():
         warnings.simplefilter("error", sqtt.DamageWarning)
@@ -107,3 +121,46 @@ def test_dask_exports_the_files_of_one_run(runs, command):
         assert len(waves.groupby("capture")["duration"].mean().compute()) == len(parts) == 10
     command("export", runs, "--out-dir", "at-once")
     assert files(out) == files("at-once")
+
+
+def test_a_part_that_the_filters_exclude_exports_nothing(runs):
+    capture = sqtt.open(runs, kernel="gemm")
+    assert [part.export("parts").waves > 0 for part in capture.split()] == ["gemm" in name for name in capture.names]
+    capture.export("whole")
+    assert files("parts") == files("whole")
+
+
+def test_an_export_can_be_resumed(runs):
+    capture = sqtt.open(runs)
+    capture.export("out")
+    whole = files("out")
+    Path(f"out/code/{capture.names[3]}.parquet").unlink()
+    assert len(capture.export("out", skip_existing=True).by_capture) == 1
+    assert files("out") == whole
+
+
+def test_a_folder_holds_each_capture_once_however_it_was_named(runs, command):
+    for alike in ["_fwd/a", "_fwd_a"]:
+        shutil.copytree(runs / "gemm-gfx942", runs / alike)
+    for path in ["runs", "./runs/"]:
+        command("export", path, "--tables=waves", "--out-dir", "out")
+    sqtt.open(runs).export("out", tables="waves")
+    waves = pandas.read_parquet("out/waves")
+    assert (len(waves), waves["capture"].nunique()) == (sqtt.open(runs).check().waves, 12)
+
+
+@pytest.mark.skipif("SQTT_CORPUS" not in os.environ, reason="it needs the real captures")
+def test_duckdb_finds_the_known_answers_of_a_real_gemm(command):
+    capture = Path(os.environ["SQTT_CORPUS"]) / "gfx950-triton-gemm-a"
+    command("export", capture, "--out-dir", "out")
+    Path("report.csv").write_text(command("report", "--csv", capture))
+    counts = [
+        duckdb.sql(f"select count(*) from 'out/{name}/*.parquet'").fetchone() for name in ["instructions", "iterations"]
+    ]
+    assert counts == [(396_912,), (1_488,)]
+    sums = duckdb.sql(
+        """select address, count(*), sum(duration), sum(stall)
+           from 'out/instructions/*.parquet' group by all order by all"""
+    )
+    reported = duckdb.sql("select Vaddr, Hitcount, Latency, Stall from 'report.csv' where Hitcount > 0 order by all")
+    assert sums.fetchall() == reported.fetchall()

@@ -9,6 +9,7 @@ use crate::cli::args::{ClockName, Limit, Selection, Timeline, limit};
 use crate::cli::batch::{BatchArgs, Conversion};
 use crate::cli::format::{Content, Format};
 use crate::cli::inputs::{self, Inputs};
+use crate::cli::names::Naming;
 use crate::cli::outcome::{self, Failure, Outcome};
 use crate::cli::writer::{Receiver, TraceWriter};
 use crate::cli::{messages, output};
@@ -126,7 +127,7 @@ impl Convert {
 
     fn write_one_trace_each(&self, folder: &Path, writer: &TraceWriter, options: &Options) -> Outcome {
         let conversion = Conversion { input_options: self.selection.input_options()?, product: writer, folder };
-        let sources = inputs::sources(&self.paths, &self.selection);
+        let sources = inputs::sources(&self.paths, &self.selection, Naming::Traces);
         self.batch.run(sources, &conversion, options, self.strict)
     }
 

@@ -4,6 +4,7 @@ use clap::Args;
 
 use crate::cli::batch::{BatchArgs, Conversion};
 use crate::cli::inputs::{self, InputArgs};
+use crate::cli::names::Naming;
 use crate::cli::outcome::Outcome;
 use crate::cli::table_writer::TableWriter;
 
@@ -28,6 +29,6 @@ impl Export {
         let options = selection.options()?;
         let folder = self.batch.out_dir.as_deref().expect("the parser requires it");
         let conversion = Conversion { input_options: selection.input_options()?, product: &self.writer, folder };
-        self.batch.run(inputs::sources(paths, selection), &conversion, &options, self.strict)
+        self.batch.run(inputs::sources(paths, selection, Naming::Tables), &conversion, &options, self.strict)
     }
 }

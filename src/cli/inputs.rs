@@ -6,7 +6,7 @@ use clap::Args;
 use rayon::prelude::*;
 
 use crate::cli::args::Selection;
-use crate::cli::names::{self, Named};
+use crate::cli::names::{Named, Naming};
 use crate::cli::outcome::Failure;
 use crate::cli::remarks::{self, Remark};
 use crate::cli::{cures, messages, output};
@@ -35,7 +35,7 @@ impl InputArgs {
 pub struct Inputs {
     /// There is at least one.
     pub captures: Vec<Capture>,
-    /// Their names, which are unique.
+    /// Their names in tables, which are unique.
     pub names: Vec<String>,
     /// The paths that were named, also in options, and the files of all streams, whether or not they could be read.
     files: Vec<PathBuf>,
@@ -59,8 +59,8 @@ impl PassedOver {
     }
 }
 
-pub fn sources(paths: &[PathBuf], selection: &Selection) -> Vec<Named> {
-    names::named(match paths {
+pub fn sources(paths: &[PathBuf], selection: &Selection, naming: Naming) -> Vec<Named> {
+    naming.apply(match paths {
         [first, rest @ ..] if selection.joins_chunks() => vec![Source::from_chunks(first, rest)],
         _ => crate::discover(paths),
     })
@@ -84,7 +84,7 @@ impl Inputs {
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Self, Failure> {
         let options = selection.input_options()?;
-        let mut sources = sources(paths, selection);
+        let mut sources = sources(paths, selection, Naming::Tables);
         sources.retain(|named| is_wanted(&named.name));
         let code_objects = options.code_objects.iter().map(|(path, _)| path.clone());
         let streams = sources.iter().flat_map(|named| &named.source).flat_map(Source::files).map(PathBuf::from);
@@ -149,6 +149,11 @@ impl Inputs {
 
     pub fn warn_of_passed_over(&self) {
         remarks::print(self.passed_over.iter().map(PassedOver::remark));
+    }
+
+    /// The files of the streams, and the paths that were named.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     /// Refuses an output that the run reads, under whatever name.

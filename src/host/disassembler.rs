@@ -68,6 +68,9 @@ pub(crate) fn run_disassembler(
     let mut output = temporary_file(spool_folder)?;
     let mut command = Command::new(program);
     command.args(arguments).arg("-").stdin(input).stdout(output.try_clone()?).stderr(Stdio::null());
+    // A terminal sends Ctrl-C to the whole group. Python lives on after it, and would keep the death as the answer.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut child = command.spawn()?;
 
     let deadline = Instant::now() + LONGEST_RUN;

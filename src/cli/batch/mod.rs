@@ -70,8 +70,7 @@ impl BatchArgs {
             Ok(source) => source,
             Err(error) => return Status::Failed(cures::explain(error)),
         };
-        let is_there = |path: &PathBuf| path.metadata().is_ok_and(|file| file.len() > 0);
-        if self.skip_existing && conversion.product.paths(conversion.folder, &job.name).iter().all(is_there) {
+        if self.skip_existing && conversion.product.is_there(conversion.folder, &job.name) {
             return Status::Skipped("already there");
         }
         match conversion.convert(source, &job.name, options) {

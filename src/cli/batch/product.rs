@@ -30,6 +30,11 @@ pub trait Product: Sync {
         self.folders(top).iter().map(|folder| folder.join(self.file_name(name))).collect()
     }
 
+    /// Whether an earlier run has written all files of this capture.
+    fn is_there(&self, top: &Path, name: &str) -> bool {
+        self.paths(top, name).iter().all(|path| path.metadata().is_ok_and(|file| file.len() > 0))
+    }
+
     /// Makes the folders, and removes what killed runs left there for the captures of these names.
     fn prepare<'a>(&self, top: &Path, names: impl Iterator<Item = &'a str>) -> Result<(), Failure> {
         let file_names: Vec<_> = names.map(|name| self.file_name(name)).collect();

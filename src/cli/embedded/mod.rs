@@ -6,6 +6,7 @@
 mod compare;
 mod flags;
 mod opened;
+mod stamps;
 
 pub use self::compare::{DiffSide, compare};
 pub use self::opened::{Cancel, Done, Input, Opened, Views};

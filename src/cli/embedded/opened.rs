@@ -11,6 +11,7 @@ use std::sync::mpsc::SyncSender;
 use arrow_array::RecordBatch;
 
 use super::flags;
+use super::stamps::Stamps;
 use crate::cli::args::Selection;
 use crate::cli::batch::Product;
 use crate::cli::convert::Convert;
@@ -60,6 +61,7 @@ pub struct Views {
 /// Open captures, with their filters.
 pub struct Opened {
     inputs: Inputs,
+    stamps: Stamps,
     selection: Selection,
     options: Options,
 }
@@ -81,7 +83,7 @@ impl Opened {
             }
             Input::Bytes(bytes) => Inputs::of_bytes(bytes, &selection),
         })?;
-        Ok(Self { inputs, selection, options })
+        Ok(Self { stamps: Stamps::of(inputs.files()), inputs, selection, options })
     }
 
     /// The captures' names, which are unique.
@@ -131,11 +133,22 @@ impl Opened {
     }
 
     /// Writes tables into `folder`. `flags` are `--format` and `--tables`.
-    pub fn export(&self, folder: &Path, flags: Vec<OsString>, cancel: Cancel) -> Result<Done, Failure> {
+    pub fn export(
+        &self,
+        folder: &Path,
+        flags: Vec<OsString>,
+        skip_existing: bool,
+        cancel: Cancel,
+    ) -> Result<Done, Failure> {
         let writer: TableWriter = flags::parse(flags)?;
         writer.prepare(folder, self.names().iter().map(String::as_str))?;
         self.work(cancel, |options| {
-            self.one_by_one(|capture, name| writer.write_capture(capture, name, folder, &options))
+            self.one_by_one(|capture, name| {
+                if skip_existing && writer.is_there(folder, name) {
+                    return Ok(Summary::default());
+                }
+                writer.write_capture(capture, name, folder, &options)
+            })
         })
     }
 
@@ -155,24 +168,29 @@ impl Opened {
         cancel: Cancel,
         run: impl FnOnce(Options) -> Result<Summary, Failure> + Send,
     ) -> Result<Done, Failure> {
+        self.stamps.check()?;
         let mut options = self.options.clone();
         options.cancel = Some(cancel);
         let summary = self.selection.own_threads()?.install(|| run(options))?;
         Ok(Done { totals: check::run_json(&self.inputs, &summary).to_string(), remarks: self.inputs.remarks(&summary) })
     }
 
-    /// A capture that the filters exclude is an error only if they keep no other.
+    /// A capture that the filters exclude is an error only if they keep no other, here or in another part.
     fn one_by_one(&self, run: impl Fn(&Capture, &str) -> Result<Summary, Failure>) -> Result<Summary, Failure> {
         let mut all = Summary::default();
         let mut excluded = None;
+        let mut keeps_any = self.inputs.is_one_of_several;
         for (capture, name) in self.inputs.captures.iter().zip(self.names()) {
             match run(capture, name) {
                 Err(failure @ Failure::NothingSelected(_)) => excluded = Some(failure),
-                result => all.captures.extend(result?.captures),
+                result => {
+                    all.captures.extend(result?.captures);
+                    keeps_any = true;
+                }
             }
         }
         match excluded {
-            Some(failure) if all.captures.is_empty() => Err(failure),
+            Some(failure) if !keeps_any => Err(failure),
             _ => Ok(all),
         }
     }

@@ -123,7 +123,7 @@ impl Gate {
     pub fn judgement(mut self) -> (Judgement, Option<Failure>) {
         let error = if self.failed.is_empty() { self.unjudged.pop() } else { None };
         self.warnings.extend(self.unjudged);
-        (Judgement { failed: self.failed, warnings: self.warnings }, error.map(Failure::Failed))
+        (Judgement { failed: self.failed, warnings: self.warnings }, error.map(Failure::BadInput))
     }
 
     /// Tells the user, and gives whether any condition holds.

@@ -50,7 +50,7 @@ impl Side {
         })?;
         version.kernels.retain(|kernel| filter.keeps_name(kernel.full_name.as_deref().unwrap_or(&kernel.name)));
         if version.kernels.is_empty() {
-            return Err(Failure::Failed(format!(
+            return Err(Failure::BadInput(format!(
                 "{}: it has no kernel, or none that --kernel matches",
                 path.display()
             )));
