@@ -123,7 +123,9 @@ def layer(module: Module) -> int:
 
 
 def problems(src: Path) -> Iterator[str]:
-    graph = {module: uses(module) for module in load(src / "lib.rs", src, None)}
+    # A path can lead to any module, so all are loaded first.
+    modules = list(load(src / "lib.rs", src, None))
+    graph = {module: uses(module) for module in modules}
     for module in graph:
         for used in sorted(graph[module], key=lambda used: used.name):
             if layer(used) > layer(module):
