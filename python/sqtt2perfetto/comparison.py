@@ -66,8 +66,8 @@ class Change(Record):
     section: str
     figure: str
     unit: str
-    before: float
-    after: float
+    before: Optional[float]
+    after: Optional[float]
     noise: bool
 
 
@@ -77,8 +77,8 @@ class KernelDiff(Record):
 
     before: str
     after: str
-    full_name_before: str
-    full_name_after: str
+    full_name_before: Optional[str]
+    full_name_after: Optional[str]
     capture_before: str
     capture_after: str
     warnings: list[str]
@@ -88,7 +88,7 @@ class KernelDiff(Record):
     changes: list[Change] = field(repr=False)
 
     def change(self, key: str) -> Change:
-        """The figure with this key, such as "dispatch_cycles". Raises KeyError unless both sides have it."""
+        """The figure with this key, such as "dispatch_cycles". Raises KeyError if neither side has it."""
         return {change.key: change for change in self.changes}[key]
 
 

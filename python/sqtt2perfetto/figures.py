@@ -301,7 +301,7 @@ class Kernel(Record):
     """All figures of one kernel in one capture. Findings, code and lines come with the costliest first."""
 
     name: str
-    full_name: str
+    full_name: Optional[str]
     dispatches: list[int]
     dispatch_cycles: Optional[int]
     waves: int

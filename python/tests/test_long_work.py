@@ -1,6 +1,5 @@
 """Other threads run during long work, and Ctrl-C stops it."""
 
-import contextlib
 import multiprocessing
 import signal
 import subprocess
@@ -15,20 +14,19 @@ import pytest
 import sqtt2perfetto as sqtt
 
 
-@contextlib.contextmanager
-def interrupted_when(is_under_way):
+def interrupt(work, when):
     """The watcher can only run, and send its signal, while the work has released the GIL."""
     ended = threading.Event()
 
     def watch():
         while not ended.wait(0.01):
-            if is_under_way():
+            if when():
                 return signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
         threading.Thread(target=watch).start()
         try:
-            yield
+            work()
         finally:
             ended.set()
 
@@ -37,15 +35,13 @@ def test_ctrl_c_stops_a_conversion_and_leaves_no_file(endless):
     capture = sqtt.open(endless)
     out = Path("out").absolute()
     out.mkdir()
-    with interrupted_when(lambda: any(out.iterdir())):
-        capture.convert(out / "trace.pftrace", max_events="all")
+    interrupt(lambda: capture.convert(out / "trace.pftrace", max_events="all"), when=lambda: any(out.iterdir()))
     assert list(out.iterdir()) == []
 
 
 def test_ctrl_c_stops_an_export_between_whole_files(endless):
     capture = sqtt.open(endless)
-    with interrupted_when(lambda: any(Path().glob("out/findings/s*.parquet"))):
-        capture.export("out")
+    interrupt(lambda: capture.export("out"), when=lambda: any(Path().glob("out/findings/s*.parquet")))
     names = {path.name for path in Path("out/instructions").iterdir()}
     assert set() < names < {f"{name}.parquet" for name in capture.names}
 
@@ -54,9 +50,9 @@ def test_ctrl_c_reaches_through_the_library_that_reads_a_table(endless):
     batches = pyarrow.RecordBatchReader.from_stream(sqtt.open(endless).table("instructions"))
     whole = []
     start = time.monotonic()
-    with interrupted_when(lambda: time.monotonic() > start + 0.05):
-        # The list grows within native code, before Python could raise an interrupt that had only been pending.
-        whole.extend(map(pyarrow.RecordBatchReader.read_all, [batches]))
+    # The list grows within native code, before Python could raise an interrupt that had only been pending.
+    reading = map(pyarrow.RecordBatchReader.read_all, [batches])
+    interrupt(lambda: whole.extend(reading), when=lambda: time.monotonic() > start + 0.05)
     assert whole == []
 
 

@@ -60,13 +60,13 @@ def test_a_table_has_the_rows_of_its_files(runs, golden, name):
 
 def test_duckdb_joins_the_exported_folders(runs, command):
     command("export", runs, "--out-dir", "tables")
-    joined, records = duckdb.sql(
+    [(joined, records)] = duckdb.sql(
         """select count(*), (select count(*) from 'tables/instructions/*.parquet')
            from 'tables/instructions/*.parquet'
            join 'tables/code/*.parquet' using (capture, code_object, address)
            join 'tables/waves/*.parquet' using (capture, wave)
            join 'tables/dispatches/*.parquet' using (capture, dispatch)"""
-    ).fetchone()
+    ).fetchall()
     assert joined == records == sqtt.open(runs).check().instructions
 
 
@@ -154,10 +154,8 @@ def test_duckdb_finds_the_known_answers_of_a_real_gemm(command):
     capture = Path(os.environ["SQTT_CORPUS"]) / "gfx950-triton-gemm-a"
     command("export", capture, "--out-dir", "out")
     Path("report.csv").write_text(command("report", "--csv", capture))
-    counts = [
-        duckdb.sql(f"select count(*) from 'out/{name}/*.parquet'").fetchone() for name in ["instructions", "iterations"]
-    ]
-    assert counts == [(396_912,), (1_488,)]
+    for name, count in [("instructions", 396_912), ("iterations", 1_488)]:
+        assert duckdb.sql(f"select count(*) from 'out/{name}/*.parquet'").fetchall() == [(count,)]
     sums = duckdb.sql(
         """select address, count(*), sum(duration), sum(stall)
            from 'out/instructions/*.parquet' group by all order by all"""
