@@ -1,7 +1,7 @@
 //! Speed and memory, beside AMD's decoder in the same run if that is at hand: `cargo bench [-- PART...]`.
 //!
-//! The parts are `decode`, `convert`, `code`, `scan`, `memory`, `captures`, `decoded`, `page` and `tables`.
-//! docs/performance.md says what this needs.
+//! The parts are `decode`, `convert`, `threads`, `code`, `scan`, `memory`, `captures`, `decoded`, `page` and
+//! `tables`. docs/performance.md says what this needs.
 
 #[path = "../../tests/support/mod.rs"]
 mod support;
@@ -59,24 +59,45 @@ fn decode(inputs: &Inputs) {
 }
 
 fn convert(inputs: &Inputs) {
-    if inputs.are_real {
-        convert_attention(inputs);
+    if !inputs.are_real {
+        return;
     }
-    let [(_, gfx9), (_, gfx11), _] = inputs.long_streams();
-    for (name, input) in [("gfx9", format!("{gfx9} --no-code")), ("gfx9 with code", gfx9), ("gfx11", gfx11)] {
-        let [one, two] = compare(3, [1, 2].map(|jobs| format!("{input} -j{jobs} {CONVERT_ALL}")));
-        print_ratio(&format!("convert -j2, long {name}"), two, "-j1", one);
-    }
-}
-
-fn convert_attention(inputs: &Inputs) {
     let attention = complete("gfx942-attention-rocprofv2");
-    let output = inputs.path("attention.pftrace");
+    let output = inputs.path("all.pftrace");
+    let convert = |folder: &str| format!("{folder} -j2 -o {output} --max-instructions all");
+    let print_size = |what: &str, folder: &str| {
+        let bytes_per_instruction = read(&output).len() as f64 / instructions(folder) as f64;
+        println!("{what:<52} {bytes_per_instruction:8.2} bytes an instruction");
+    };
     let yardstick = Yardstick::of(inputs, &attention);
     yardstick.print("check -j1 --no-code, attention", ours(7, &format!("check -j1 --no-code {attention}")));
-    yardstick.print("convert -j2, attention", ours(7, &format!("{attention} -j2 -o {output} --max-instructions all")));
-    let bytes_per_instruction = read(output).len() as f64 / instructions(&attention) as f64;
-    println!("{:<52} {bytes_per_instruction:8.2} bytes an instruction", "  its output");
+    yardstick.print("convert -j2, attention", ours(7, &convert(&attention)));
+    print_size("  its output", &attention);
+
+    let gemm = complete("gfx950-triton-gemm-a");
+    ours(1, &convert(&gemm));
+    print_size("the trace of a Triton GEMM with its code", &gemm);
+}
+
+/// What a second thread gains on one stream.
+fn threads(inputs: &Inputs) {
+    let [(_, gfx9), (_, gfx11), _] = inputs.long_streams();
+    let commands = [
+        ("check", "check".into()),
+        ("report", "report".into()),
+        ("convert", "-o /dev/null".into()),
+        ("convert all", String::from(CONVERT_ALL)),
+    ];
+    for (stream, folder) in [("long gfx9", gfx9), ("long gfx11", gfx11)] {
+        let yardstick = Yardstick::of(inputs, &folder);
+        for (name, command) in &commands {
+            let [one, two] = compare(3, [1, 2].map(|jobs| format!("{command} {folder} -j{jobs}")));
+            yardstick.print(&format!("{name} -j2, {stream}"), two);
+            print_ratio("  the same", two, "-j1", one);
+            // This is Amdahl's law for two threads, solved for the share. So it includes what the threads cost.
+            println!("{:<52} {:8.0} %", "  its serial share", 100.0 * (2.0 * two / one - 1.0));
+        }
+    }
 }
 
 fn code(inputs: &Inputs) {
@@ -184,9 +205,10 @@ fn tables(inputs: &Inputs) {
 
 fn main() {
     type Part = fn(&Inputs);
-    let parts: [(&str, Part); 9] = [
+    let parts: [(&str, Part); 10] = [
         ("decode", decode),
         ("convert", convert),
+        ("threads", threads),
         ("code", code),
         ("scan", scan),
         ("memory", memory),
