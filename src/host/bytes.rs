@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use memmap2::Mmap;
 
-use super::temporary::{InFolder, chosen, temporary_file};
+use super::temporary::{InFolder, temporary_file};
 use crate::limits;
 use crate::model::InputProblem;
 
@@ -105,7 +105,7 @@ impl Bytes {
             return Ok(head.into());
         }
 
-        let file = InFolder { writer: temporary_file(spool_folder)?, folder: chosen(spool_folder) };
+        let file = InFolder::new(temporary_file(spool_folder)?, spool_folder);
         let mut writer = io::BufWriter::with_capacity(BYTES_PER_WRITE, file);
         writer.write_all(&head)?;
         let length = head_length + io::copy(&mut reader, &mut writer)?;

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use super::temporary::{InFolder, chosen, temporary_file};
+use super::temporary::{InFolder, temporary_file};
 
 /// The versions of LLVM whose programs are sought under names such as `llvm-objdump-22`.
 const LLVM_VERSIONS: RangeInclusive<u32> = 14..=30;
@@ -63,7 +63,7 @@ pub(crate) fn run_disassembler(
     spool_folder: Option<&Path>,
 ) -> io::Result<Printout> {
     let mut input = temporary_file(spool_folder)?;
-    InFolder { writer: &input, folder: chosen(spool_folder) }.write_all(elf)?;
+    InFolder::new(&input, spool_folder).write_all(elf)?;
     input.rewind()?;
     let mut output = temporary_file(spool_folder)?;
     let mut command = Command::new(program);

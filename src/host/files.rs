@@ -9,9 +9,13 @@ use std::time::SystemTime;
 use super::archive::Archive;
 use super::bytes::Bytes;
 use super::fault::is_fault_of_machine;
-use super::temporary::{InFolder, chosen, named_temporary_file};
+use super::temporary::{InFolder, named_temporary_file};
 use crate::error::{Error, Result};
 use crate::model::InputProblem;
+
+pub(crate) fn is_dangling_link(path: &Path) -> bool {
+    path.is_symlink() && !path.exists()
+}
 
 /// The default is the disk. A file in an archive has a path such as `capture.zip/host/a.att`.
 #[derive(Clone, Default)]
@@ -93,7 +97,7 @@ impl Files {
 
     /// Whether it is a file, or a link that leads nowhere. Reading such a link tells the user what is missing.
     pub fn stands_for_file(&self, path: &Path) -> bool {
-        self.is_file(path) || (self.archive.is_none() && path.is_symlink() && !path.exists())
+        self.is_file(path) || (self.archive.is_none() && is_dangling_link(path))
     }
 
     /// When the file, or else the archive that holds it, was last written.
@@ -141,8 +145,9 @@ impl Files {
         }
         let spool_folder = self.spool_folder.as_deref();
         let copy = named_temporary_file(spool_folder).map_err(|error| self.note_fault(path, error))?;
-        let mut writer = InFolder { writer: &copy, folder: chosen(spool_folder) };
-        writer.write_all(&self.read(path)?).map_err(|error| self.note_fault(path, error))?;
+        InFolder::new(&copy, spool_folder)
+            .write_all(&self.read(path)?)
+            .map_err(|error| self.note_fault(path, error))?;
         Ok(work(copy.path()))
     }
 }

@@ -17,6 +17,6 @@ pub use disassembler::Disassembler;
 pub(crate) use disassembler::run_disassembler;
 pub(crate) use fault::is_fault_of_machine;
 pub use file_bytes::FileBytes;
-pub(crate) use files::Files;
+pub(crate) use files::{Files, is_dangling_link};
 pub use spool::Spool;
 pub use temporary::{SpoolError, is_out_of_descriptors};

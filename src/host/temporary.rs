@@ -51,6 +51,12 @@ pub(super) struct InFolder<W> {
     pub folder: PathBuf,
 }
 
+impl<W> InFolder<W> {
+    pub fn new(writer: W, spool_folder: Option<&Path>) -> Self {
+        Self { writer, folder: chosen(spool_folder) }
+    }
+}
+
 impl<W: Write> Write for InFolder<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.writer.write(bytes).map_err(|error| in_folder(&self.folder, error))

@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::decoded::DecodedFolder;
 use super::names::{self, CodeObjectName, StreamName};
 use crate::error::Error;
-use crate::host::Files;
+use crate::host::{Files, is_dangling_link};
 use crate::limits;
 use crate::model::FolderProblem;
 
@@ -70,7 +70,7 @@ impl Search {
         let path = error.path().unwrap_or(root).to_owned();
         // A loop of links leads only to what has been searched.
         let Some(cause) = error.into_io_error() else { return };
-        if path.is_symlink() && !path.exists() {
+        if is_dangling_link(&path) {
             // If the link is named as a stream is, opening it reports that stream as unreadable.
             self.note_file(&path);
         } else {
