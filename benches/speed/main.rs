@@ -60,6 +60,7 @@ fn decode(inputs: &Inputs) {
 
 fn convert(inputs: &Inputs) {
     if !inputs.are_real {
+        println!("The conversion of attention is left out: it needs the real captures.");
         return;
     }
     let attention = complete("gfx942-attention-rocprofv2");
