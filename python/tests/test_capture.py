@@ -52,6 +52,13 @@ def test_bytes_open_as_their_file_does(golden, sample):
     assert sqtt.open(archive.getbuffer()).check().instructions_with_address == sqtt.open(sample).check().instructions
 
 
+def test_an_archive_in_memory_has_a_name_that_readers_of_folders_do_not_skip(golden):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.write(golden / "streams/gfx12-gemm.att", "_fwd.att")
+    assert list(sqtt.open(archive.getvalue()).names) == ["fwd"]
+
+
 def test_a_capture_outlasts_a_change_of_folder_and_a_pickle(runs, monkeypatch):
     capture = sqtt.open("runs/gemm-gfx942", simd=0)
     totals = capture.check()

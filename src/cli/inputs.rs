@@ -122,7 +122,7 @@ impl Inputs {
     /// A stream, an RGP file or an archive that is in memory.
     pub fn of_bytes(bytes: Vec<u8>, selection: &Selection) -> Result<Self, Failure> {
         let capture = Capture::from_bytes("bytes", bytes, &selection.input_options()?)?;
-        let names = vec![output::file_stem(capture.name())];
+        let names = vec![Naming::Tables.safe_name(capture.name())];
         Ok(Self {
             captures: vec![capture],
             names,

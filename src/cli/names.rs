@@ -42,7 +42,12 @@ impl Naming {
 
     fn stem(self, source: &Source) -> String {
         let subfolder = source.subfolder().unwrap_or(Path::new(""));
-        let stem = output::file_stem(&subfolder.join(source.name()).to_string_lossy());
+        self.safe_name(&subfolder.join(source.name()).to_string_lossy())
+    }
+
+    /// What a capture is called in an output, as long as no other capture has the same name.
+    pub fn safe_name(self, name: &str) -> String {
+        let stem = output::file_stem(name);
         match self {
             Self::Traces => stem,
             // pyarrow and Spark pass over a file whose name starts with an underscore.
