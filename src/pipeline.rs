@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use crate::input::Capture;
-use crate::model::{CaptureSummary, Summary};
-use crate::read::{Batch, CaptureReader, Item, Needs, Options, StreamReader, StreamSummary};
+use crate::model::{CaptureSummary, Shard, Summary};
+use crate::read::{Batch, CaptureReader, Consumer, Item, Needs, Options, StreamReader, StreamSummary};
 use crate::sink::{StreamSink, TraceSink};
 use crate::{Error, Result};
 
@@ -87,7 +87,7 @@ impl<S: StreamSink> Job<'_, S> {
 }
 
 fn feed_in_turn<S: StreamSink>(jobs: &mut [Job<S>]) -> Result<Vec<StreamSummary>> {
-    // The scope moves the work onto the pool, where a spare thread can decode ahead.
+    // The scope moves the work onto the pool, where spare threads can help.
     rayon::scope(|_| jobs.iter_mut().map(|job| job.feed(&AtomicBool::new(false))).collect())
 }
 
@@ -103,19 +103,35 @@ fn feed_side_by_side<S: StreamSink>(jobs: &mut [Job<S>]) -> Result<Vec<StreamSum
 }
 
 fn feed(mut reader: StreamReader, sink: &mut impl StreamSink, stop: &AtomicBool) -> Result<StreamSummary> {
-    reader.for_each_batch(|batch| {
+    let mut shards: Vec<_> = reader.shards().filter_map(|shard| Some((shard, sink.split_off(shard)?))).collect();
+    let to_shards = shards
+        .iter_mut()
+        .map(|(shard, sink)| -> Consumer { Box::new(|batch| push(batch, sink, |item| concerns(item, *shard))) });
+    let to_sink: Consumer = Box::new(|batch| {
         if stop.load(Ordering::Relaxed) {
             return Err(Error::Cancelled);
         }
-        push(batch, sink)
-    })?;
+        push(batch, sink, |_| true)
+    });
+    reader.share_batches(to_shards.collect(), to_sink)?;
+    for (_, of_shard) in shards {
+        sink.merge_back(of_shard, reader.listing());
+    }
     sink.finish(reader.listing())?;
     Ok(reader.into_summary())
 }
 
-fn push(batch: Batch, sink: &mut impl StreamSink) -> Result<()> {
+fn concerns(item: &Item, shard: Shard) -> bool {
+    match *item {
+        Item::BeginWave(wave) | Item::Records { wave, .. } | Item::EndWave(wave) => shard.holds(wave.occupant.place),
+        Item::Watermark { simd, .. } => shard.holds_simd(simd),
+        Item::Event(_) => false,
+    }
+}
+
+fn push(batch: Batch, sink: &mut impl StreamSink, is_wanted: impl Fn(&Item) -> bool) -> Result<()> {
     let listing = batch.listing();
-    for item in batch.items() {
+    for item in batch.items().filter(is_wanted) {
         match item {
             Item::BeginWave(wave) => sink.begin_wave(wave)?,
             Item::Records { wave, instructions, states } => {

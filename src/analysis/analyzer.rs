@@ -1,82 +1,42 @@
-//! Runs all analyses over one stream.
+//! Runs all analyses over one stream, or over one shard of it.
+
+use std::collections::BTreeMap;
+use std::sync::mpsc::{self, Receiver, Sender};
 
 use rustc_hash::FxHashMap;
 
-use super::leg::Leg;
-use super::loops::LoopTracker;
-use super::observations::{Executed, Stretch};
+use super::handover::{Handover, Visit};
+use super::observations::LoopVisit;
 use super::observer::Observer;
-use super::pipes::{QueuedStretch, SimdPipes, unit_of};
+use super::open_wave::OpenWave;
+use super::pipes::{PipeFeed, SimdPipes};
 use super::residents::Residents;
-use super::turns::{TurnReceiver, TurnTracker, plain_cause};
-use super::waits::WaitTracker;
 use super::workgroups::WorkgroupTracker;
 use crate::Result;
 use crate::code::Listing;
-use crate::model::{Cycles, Event, Instruction, StateSpan, Wave, WaveId};
+use crate::model::{Cycles, Event, Instruction, Shard, StateSpan, Wave, WaveId};
 
 /// Runs the analyses over one stream and tells an [`Observer`].
 ///
-/// It is a [`StreamSink`](crate::StreamSink), so a sink can name it as its [`Stream`](crate::TraceSink::Stream).
+/// It is a [`StreamSink`](crate::StreamSink), so a sink can name it as its [`Stream`](crate::TraceSink::Stream). It
+/// splits into shards if its observer does.
 pub struct Analyzer<O: Observer> {
     observer: O,
-    waves: FxHashMap<WaveId, OpenWave<O::Wave>>,
-    simds: FxHashMap<SimdKey, SimdPipes>,
+    waves: FxHashMap<WaveId, OpenWave<O>>,
+    /// The key is the CU and the SIMD.
+    simds: BTreeMap<(u8, u8), SimdPipes>,
     workgroups: WorkgroupTracker,
     residents: Residents,
-    /// The stretches of the current batch, on their way to their SIMD.
-    stretches: Vec<QueuedStretch>,
+    /// The shards that have been split off. Each sends one handover for each part of a wave, and one for its end.
+    shards: Vec<Link<Receiver<Handover>>>,
+    /// If this is a shard's analyzer, that of its whole stream.
+    whole: Option<Link<Sender<Handover>>>,
 }
 
-struct OpenWave<T> {
-    /// What the observer keeps for the wave.
-    observed: T,
-    records_seen: u64,
-    loops: LoopTracker,
-    waits: WaitTracker,
-    turns: TurnTracker,
-    /// There is none if the wave's workgroup is unknown.
-    leg: Option<Leg>,
-}
-
-/// Hands the turns of one wave to all that need them.
-struct TurnDispatcher<'a, O: Observer> {
-    wave: &'a Wave,
-    observer: &'a mut O,
-    observed: &'a mut O::Wave,
-    workgroups: &'a mut WorkgroupTracker,
-    leg: &'a mut Option<Leg>,
-    stretches: &'a mut Vec<QueuedStretch>,
-}
-
-impl<O: Observer> TurnReceiver for TurnDispatcher<'_, O> {
-    #[inline(always)]
-    fn stretch(&mut self, stretch: Stretch) {
-        self.observer.stretch(self.observed, &stretch);
-        if let Some(leg) = self.leg {
-            leg.add(&stretch);
-        }
-        self.stretches.push(QueuedStretch { end: stretch.span.end, activity: stretch.activity });
-    }
-
-    fn arrival(&mut self, site: usize, time: Cycles) {
-        if let Some(leg) = self.leg {
-            self.workgroups.arrive(self.wave, site, time, leg);
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct SimdKey {
-    cu: u8,
-    simd: u8,
-}
-
-impl SimdKey {
-    fn of(wave: &Wave) -> Self {
-        let place = wave.occupant.place;
-        Self { cu: place.cu, simd: place.simd }
-    }
+/// One end of the channel from a shard to its whole stream.
+struct Link<End> {
+    shard: Shard,
+    end: End,
 }
 
 impl<O: Observer> Analyzer<O> {
@@ -85,10 +45,11 @@ impl<O: Observer> Analyzer<O> {
         Self {
             observer,
             waves: FxHashMap::default(),
-            simds: FxHashMap::default(),
+            simds: BTreeMap::new(),
             workgroups: WorkgroupTracker::default(),
             residents: Residents::default(),
-            stretches: Vec::new(),
+            shards: Vec::new(),
+            whole: None,
         }
     }
 
@@ -101,95 +62,97 @@ impl<O: Observer> Analyzer<O> {
     pub fn observer_mut(&mut self) -> &mut O {
         &mut self.observer
     }
+
+    /// The channel from the shard that analyses this wave, if that has been split off.
+    fn shard_of(&self, wave: &Wave) -> Option<&Receiver<Handover>> {
+        self.shards.iter().find(|link| link.shard.holds(wave.occupant.place)).map(|link| &link.end)
+    }
+
+    /// A shard keeps the pipes of its own SIMDs, and sends all else on to the whole stream.
+    fn pass_on(&mut self, wave: &Wave, mut handover: Handover, listing: &Listing) {
+        let simd = wave.occupant.place.simd;
+        if self.whole.as_ref().is_none_or(|link| link.shard.holds_simd(simd)) {
+            self.feed_pipes(wave, std::mem::take(&mut handover.pipes));
+        }
+        if let Some(link) = &self.whole {
+            // If the other end is gone, the run has failed already.
+            let _ = link.end.send(handover);
+            return;
+        }
+        for Visit { head, span } in handover.visits.drain(..) {
+            if let Some(of) = listing.site_at(head).and_then(|head| head.innermost_loop()) {
+                self.observer.loop_visit(&LoopVisit { wave: &wave.occupant, of, span });
+            }
+        }
+        self.workgroups.take(wave, handover, listing, &mut self.observer);
+    }
+
+    fn feed_pipes(&mut self, wave: &Wave, feed: PipeFeed) {
+        let place = wave.occupant.place;
+        self.simds.entry((place.cu, place.simd)).or_default().take(wave, feed);
+    }
+
+    fn finish_pipes(&mut self, listing: &Listing) {
+        for pipes in std::mem::take(&mut self.simds).into_values() {
+            pipes.finish(listing, &mut self.observer);
+        }
+    }
 }
 
 /// The methods of `StreamSink`, which belongs to a later layer and forwards to these.
 impl<O: Observer> Analyzer<O> {
+    pub(crate) fn on_split_off(&mut self, shard: Shard) -> Option<Self> {
+        let observer = self.observer.split_off()?;
+        let (sender, receiver) = mpsc::channel();
+        self.shards.push(Link { shard, end: receiver });
+        Some(Self { whole: Some(Link { shard, end: sender }), ..Self::new(observer) })
+    }
+
+    pub(crate) fn on_merge_back(&mut self, mut shard: Self, listing: &Listing) {
+        shard.finish_pipes(listing);
+        self.observer.merge_back(shard.observer, listing);
+    }
+
     pub(crate) fn on_begin_wave(&mut self, wave: &Wave) {
-        let open = OpenWave {
-            observed: self.observer.begin_wave(wave),
-            records_seen: 0,
-            loops: LoopTracker::default(),
-            waits: WaitTracker::default(),
-            turns: TurnTracker::new(wave),
-            leg: self.workgroups.join(wave),
-        };
-        self.waves.insert(wave.id, open);
+        if self.shard_of(wave).is_none() {
+            self.waves.insert(wave.id, OpenWave::begin(wave, &mut self.observer));
+        }
+        if self.whole.is_none() {
+            self.workgroups.join(wave);
+        }
     }
 
     pub(crate) fn on_instructions(&mut self, wave: &Wave, records: &[Instruction], listing: &Listing) -> Result<()> {
-        self.take_records(wave, records, false, listing);
-        self.workgroups.report(wave, listing, &mut self.observer);
-        self.observer.flush()
-    }
-
-    fn take_records(&mut self, wave: &Wave, records: &[Instruction], wave_ends: bool, listing: &Listing) {
-        let Some(open) = self.waves.get_mut(&wave.id) else { return };
-        let simd = self.simds.entry(SimdKey::of(wave)).or_default();
-        let mut turns = TurnDispatcher {
-            wave,
-            observer: &mut self.observer,
-            observed: &mut open.observed,
-            workgroups: &mut self.workgroups,
-            leg: &mut open.leg,
-            stretches: &mut self.stretches,
+        let handover = match self.waves.get_mut(&wave.id) {
+            Some(open) => Some(open.take_records(wave, records, listing, &mut self.observer)),
+            None => self.shard_of(wave).and_then(|shard| shard.try_recv().ok()),
         };
-        if !open.turns.has_begun() {
-            let Some(first) = wave.lead_in.records.first().or(records.first()) else { return };
-            simd.add_wave(wave, listing.site(first).is_some_and(|site| site.function_has_matrix()));
-            // Records from before the window are not passed on, but the last one's turn may reach into it.
-            if let Some((under_way, earlier)) = wave.lead_in.records.split_last() {
-                for record in earlier {
-                    open.waits.step(&mut executed(record, 0, listing));
-                }
-                let mut executed = executed(under_way, 0, listing);
-                let arrives = executed.site.is_some_and(|site| site.arrives_at_barrier());
-                turns.workgroups.skip_meetings(wave, wave.lead_in.barriers.saturating_sub(arrives.into()));
-                open.loops.enter_midway(executed.site, wave.begin, listing, turns.observer, turns.observed);
-                open.waits.step(&mut executed);
-                open.turns.step(&executed, &mut turns);
-                open.waits.disown_outstanding();
-            }
+        if let Some(handover) = handover {
+            self.pass_on(wave, handover, listing);
         }
-        for record in records {
-            let mut executed = executed(record, open.records_seen, listing);
-            open.records_seen += 1;
-            open.waits.step(&mut executed);
-            open.turns.step(&executed, &mut turns);
-            open.loops.step(executed.site, record.start, listing, turns.observer, turns.observed);
-            simd.add_work(&executed);
-            turns.observer.instruction(turns.observed, &executed);
-        }
-        if wave_ends {
-            open.turns.finish(wave, &mut turns);
-        }
-        simd.add_stretches(wave.id, &self.stretches, wave_ends);
-        self.stretches.clear();
+        self.observer.flush()
     }
 
     pub(crate) fn on_states(&mut self, wave: &Wave, states: &[StateSpan]) -> Result<()> {
         if let Some(open) = self.waves.get_mut(&wave.id) {
-            self.observer.states(&mut open.observed, states);
+            open.take_states(states, &mut self.observer);
         }
         self.observer.flush()
     }
 
     pub(crate) fn on_end_wave(&mut self, wave: &Wave, listing: &Listing) -> Result<()> {
-        self.take_records(wave, &[], true, listing);
-        let Some(mut open) = self.waves.remove(&wave.id) else { return Ok(()) };
-        if wave.outlives_window || !wave.complete {
-            open.loops.cut_short();
+        let handover = match self.waves.remove(&wave.id) {
+            Some(open) => Some(open.end(wave, listing, &mut self.observer)),
+            None => self.shard_of(wave).and_then(|shard| shard.try_recv().ok()),
+        };
+        if let Some(handover) = handover {
+            self.pass_on(wave, handover, listing);
         }
-        open.loops.step(None, wave.span().end, listing, &mut self.observer, &mut open.observed);
-        if let Some(leg) = open.leg {
-            self.workgroups.leave(wave, leg, listing, &mut self.observer);
-        }
-        self.observer.end_wave(open.observed, wave);
         self.observer.flush()
     }
 
     pub(crate) fn on_watermark(&mut self, cu: u8, simd: u8, time: Cycles, listing: &Listing) {
-        if let Some(pipes) = self.simds.get_mut(&SimdKey { cu, simd }) {
+        if let Some(pipes) = self.simds.get_mut(&(cu, simd)) {
             pipes.advance(time, listing, &mut self.observer);
         }
     }
@@ -201,29 +164,8 @@ impl<O: Observer> Analyzer<O> {
     }
 
     pub(crate) fn on_finish(&mut self, listing: &Listing) -> Result<()> {
-        let mut simds: Vec<_> = self.simds.drain().collect();
-        simds.sort_by_key(|&(key, _)| key);
-        for (_, pipes) in simds {
-            pipes.finish(listing, &mut self.observer);
-        }
+        self.finish_pipes(listing);
         self.residents.finish(&mut self.observer);
         self.observer.finish(listing)
-    }
-}
-
-/// A record, with all that can be told without the records before it.
-#[inline(always)]
-fn executed<'a>(record: &'a Instruction, number: u64, listing: &'a Listing) -> Executed<'a> {
-    let site = listing.site(record);
-    Executed {
-        record,
-        number,
-        site,
-        is_awaitable: false,
-        waited_for: &[],
-        blocked_by: None,
-        likeliest: None,
-        cause: plain_cause(record.category, site.map_or(record.class(), |site| site.class())),
-        unit: unit_of(record, site),
     }
 }

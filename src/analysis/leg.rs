@@ -31,11 +31,10 @@ impl Leg {
         self.activities.len()
     }
 
-    /// Makes it empty, and lets it begin at `time`. It keeps its memory.
-    pub fn restart(&mut self, time: Cycles) {
-        self.span = time..time;
-        self.activities.clear();
-        self.summed_up_length = 0;
+    /// Gives the leg so far, and begins the next at `time`.
+    pub fn take_and_restart(&mut self, time: Cycles) -> Self {
+        let next = Self { activities: Vec::with_capacity(self.activities.len()), ..Self::starting_at(time) };
+        std::mem::replace(self, next)
     }
 
     #[inline(always)]

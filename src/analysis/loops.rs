@@ -1,5 +1,8 @@
 //! Cuts a wave into passes through the loops of its kernel, and of the functions that it calls.
 
+use std::ops::Range;
+
+use super::handover::Visit;
 use super::observations::Iteration;
 use super::observer::Observer;
 use crate::code::{Listing, Loop, Site};
@@ -16,6 +19,8 @@ pub(super) struct LoopTracker {
     open: Vec<OpenPass>,
     /// The function and the innermost loop of its latest record.
     surroundings: Option<(usize, Option<u32>)>,
+    /// The visits that have ended, and have not been taken.
+    visits: Vec<Visit>,
 }
 
 #[derive(Clone, Copy)]
@@ -26,7 +31,6 @@ struct Call {
     callers_passes: usize,
 }
 
-#[derive(Clone, Copy)]
 struct OpenPass {
     /// The index of the loop's head.
     head: usize,
@@ -35,6 +39,8 @@ struct OpenPass {
     number: u64,
     start: Cycles,
     is_partial: bool,
+    /// The time from the start of this visit's first whole pass to the end of its latest.
+    whole_passes: Option<Range<Cycles>>,
 }
 
 impl LoopTracker {
@@ -85,6 +91,10 @@ impl LoopTracker {
     ) {
         self.step(site, time, listing, observer, wave);
         self.cut_short();
+    }
+
+    pub fn take_visits(&mut self) -> Vec<Visit> {
+        std::mem::take(&mut self.visits)
     }
 
     /// A window, or the end of the stream, leaves out some of the passes that are open.
@@ -138,6 +148,7 @@ impl LoopTracker {
             let repeated = loops[still_inside - 1];
             let depth = callers_passes + still_inside - 1;
             observer.end_iteration(wave, &pass.iteration(repeated, depth), time, false);
+            pass.end(time);
             pass.number += 1;
             pass.start = time;
             pass.is_partial = false;
@@ -146,8 +157,8 @@ impl LoopTracker {
 
         for &entered in &loops[still_inside..] {
             let head = entered.head().index();
-            let pass =
-                OpenPass { head, first_recorded: entered.first_recorded(), number: 0, start: time, is_partial: false };
+            let first_recorded = entered.first_recorded();
+            let pass = OpenPass { head, first_recorded, number: 0, start: time, is_partial: false, whole_passes: None };
             observer.begin_iteration(wave, &pass.iteration(entered, self.open.len()));
             self.open.push(pass);
         }
@@ -164,11 +175,13 @@ impl LoopTracker {
         wave: &mut O::Wave,
     ) {
         while self.open.len() > kept
-            && let Some(pass) = self.open.pop()
+            && let Some(mut pass) = self.open.pop()
         {
             if let Some(left) = listing.site_at(pass.head).and_then(|head| head.innermost_loop()) {
                 observer.end_iteration(wave, &pass.iteration(left, self.open.len()), time, true);
             }
+            pass.end(time);
+            self.visits.extend(pass.whole_passes.map(|span| Visit { head: pass.head, span }));
         }
     }
 }
@@ -181,6 +194,13 @@ fn loops_around(site: Site) -> Vec<Loop> {
 }
 
 impl OpenPass {
+    fn end(&mut self, time: Cycles) {
+        if !self.is_partial {
+            let span = self.whole_passes.get_or_insert(self.start..self.start);
+            span.end = span.end.max(time);
+        }
+    }
+
     fn iteration<'a>(&self, of: Loop<'a>, depth: usize) -> Iteration<'a> {
         Iteration { of, number: self.number, depth, start: self.start, is_partial: self.is_partial }
     }

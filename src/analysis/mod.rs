@@ -29,12 +29,14 @@ mod derive;
 mod figures;
 mod findings;
 mod group;
+mod handover;
 mod keys;
 mod leg;
 mod loops;
 mod markers;
 mod observations;
 mod observer;
+mod open_wave;
 mod pair;
 mod pipes;
 mod profile;
@@ -59,8 +61,8 @@ pub use figures::{
 };
 pub use keys::{IdleCause, Key, Phase, Pipe};
 pub use observations::{
-    Activity, Barrier, CriticalLeg, Dependency, Executed, Exposure, Iteration, PipeEvent, PipeEventKind, ShaderMarker,
-    Stretch,
+    Activity, Barrier, CriticalLeg, Dependency, Executed, Exposure, Iteration, LoopVisit, PipeEvent, PipeEventKind,
+    ShaderMarker, Stretch,
 };
 pub use observer::Observer;
 pub use profile::Profile;

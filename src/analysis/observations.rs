@@ -138,6 +138,18 @@ pub struct Iteration<'a> {
     pub is_partial: bool,
 }
 
+/// One stay of a wave in a loop, from entering it to leaving it.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct LoopVisit<'a> {
+    /// The wave.
+    pub wave: &'a Occupant,
+    /// The loop.
+    pub of: Loop<'a>,
+    /// The time from the start of its first whole pass to the end of its last.
+    pub span: Range<Cycles>,
+}
+
 /// One barrier, as the traced waves of one workgroup passed it.
 #[derive(Clone, Copy)]
 #[non_exhaustive]

@@ -1,6 +1,10 @@
 //! The trait through which the analyses report.
 
-use super::observations::{Barrier, CriticalLeg, Executed, Exposure, Iteration, PipeEvent, ShaderMarker, Stretch};
+use std::ops::Range;
+
+use super::observations::{
+    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeEvent, ShaderMarker, Stretch,
+};
 use crate::Result;
 use crate::code::Listing;
 use crate::model::{Cycles, Event, Occupant, Place, StateSpan, Wave};
@@ -30,12 +34,14 @@ pub trait Observer: Send {
 
     /// Something is settled about a SIMD's pipes. Events of one pipe come in order of time.
     fn pipe(&mut self, event: &PipeEvent) {}
-    /// Whether it reads [`PipeEvent::blamed`], which takes some time to find.
-    fn wants_blamed(&self) -> bool {
+    /// Whether it reads [`PipeEvent::blamed`] for gaps in this span. That takes some time to find.
+    fn wants_blamed(&self, span: &Range<Cycles>) -> bool {
         true
     }
     /// A SIMD's matrix or vector unit was idle.
     fn exposure(&mut self, exposure: &Exposure) {}
+    /// A wave has left a loop in which it made a whole pass. The visits of all waves come in about the order of time.
+    fn loop_visit(&mut self, visit: &LoopVisit) {}
     /// One more leg of a workgroup's critical path is known.
     fn critical_leg(&mut self, leg: &CriticalLeg) {}
     /// All traced waves of a workgroup have reached a barrier.
@@ -49,6 +55,24 @@ pub trait Observer: Send {
     fn leave(&mut self, occupant: &Occupant, time: Cycles, complete: bool) {}
     /// Takes every raw event.
     fn event(&mut self, event: &Event) {}
+
+    /// Makes an observer for one [`Shard`](crate::Shard) of the stream, so that other threads can help. By default
+    /// there is none.
+    ///
+    /// That one gets in this one's place all calls that have a [`Self::Wave`], and the pipes and exposures of SIMDs that
+    /// are wholly its own. It is flushed, but not finished.
+    fn split_off(&mut self) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+    /// Takes a shard's observer back, before this one is finished.
+    fn merge_back(&mut self, shard: Self, listing: &Listing)
+    where
+        Self: Sized,
+    {
+    }
 
     /// This is called between batches. It is the place to write output, and to stop the run with an error.
     fn flush(&mut self) -> Result<()> {

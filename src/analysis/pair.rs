@@ -1,6 +1,10 @@
 //! Lets two observers watch one stream.
 
-use super::observations::{Barrier, CriticalLeg, Executed, Exposure, Iteration, PipeEvent, ShaderMarker, Stretch};
+use std::ops::Range;
+
+use super::observations::{
+    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeEvent, ShaderMarker, Stretch,
+};
 use super::observer::Observer;
 use crate::Result;
 use crate::code::Listing;
@@ -45,6 +49,7 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
         self.1.end_wave(state.1, wave);
     }
 
+    #[inline(always)]
     fn pipe(&mut self, event: &PipeEvent) {
         self.0.pipe(event);
         self.1.pipe(event);
@@ -56,8 +61,14 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
         self.1.exposure(exposure);
     }
 
-    fn wants_blamed(&self) -> bool {
-        self.0.wants_blamed() || self.1.wants_blamed()
+    #[inline(always)]
+    fn wants_blamed(&self, span: &Range<Cycles>) -> bool {
+        self.0.wants_blamed(span) || self.1.wants_blamed(span)
+    }
+
+    fn loop_visit(&mut self, visit: &LoopVisit) {
+        self.0.loop_visit(visit);
+        self.1.loop_visit(visit);
     }
 
     fn critical_leg(&mut self, leg: &CriticalLeg) {
@@ -88,6 +99,20 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn event(&mut self, event: &Event) {
         self.0.event(event);
         self.1.event(event);
+    }
+
+    fn split_off(&mut self) -> Option<Self> {
+        let first = self.0.split_off()?;
+        let Some(second) = self.1.split_off() else {
+            self.0.merge_back(first, &Listing::default());
+            return None;
+        };
+        Some((first, second))
+    }
+
+    fn merge_back(&mut self, shard: Self, listing: &Listing) {
+        self.0.merge_back(shard.0, listing);
+        self.1.merge_back(shard.1, listing);
     }
 
     fn flush(&mut self) -> Result<()> {

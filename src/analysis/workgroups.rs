@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
+use super::handover::{BarrierArrival, Handover};
 use super::leg::Leg;
 use super::observations::{Barrier, CriticalLeg};
 use super::observer::Observer;
@@ -78,49 +79,31 @@ impl WorkgroupKey {
 }
 
 impl WorkgroupTracker {
-    /// Gives the wave's first leg, if it has a workgroup.
-    pub fn join(&mut self, wave: &Wave) -> Option<Leg> {
-        let group = self.workgroups.entry(WorkgroupKey::of(wave)?).or_default();
-        if group.members.len() == MOST_MEMBERS {
-            return None;
+    pub fn join(&mut self, wave: &Wave) {
+        let Some(key) = WorkgroupKey::of(wave) else { return };
+        let group = self.workgroups.entry(key).or_default();
+        if group.members.len() < MOST_MEMBERS {
+            group.members.push(Member {
+                id: wave.id,
+                number: wave.number_in_workgroup.map_or(group.members.len(), usize::from),
+                occupant: wave.occupant.clone(),
+                meetings_reached: group.meetings_reported,
+                has_ended: false,
+            });
         }
-        group.members.push(Member {
-            id: wave.id,
-            number: wave.number_in_workgroup.map_or(group.members.len(), usize::from),
-            occupant: wave.occupant.clone(),
-            meetings_reached: group.meetings_reported,
-            has_ended: false,
-        });
-        Some(Leg::starting_at(wave.begin))
     }
 
-    /// The wave has been to this many meetings before a window.
-    pub fn skip_meetings(&mut self, wave: &Wave, meetings: u64) {
-        if let Some((group, member)) = self.find(wave) {
+    /// Takes what a part of a wave has left, and reports the meetings that all of its workgroup have now reached.
+    pub fn take(&mut self, wave: &Wave, handover: Handover, listing: &Listing, observer: &mut impl Observer) {
+        let Some((group, member)) = self.find(wave) else { return };
+        if let Some(meetings) = handover.skipped_meetings {
             group.members[member].meetings_reached = meetings;
         }
-    }
-
-    /// The wave arrives at the barrier with this site index. That ends `leg`, and begins it anew.
-    pub fn arrive(&mut self, wave: &Wave, site: usize, time: Cycles, leg: &mut Leg) {
-        if let Some((group, member)) = self.find(wave) {
+        for BarrierArrival { site, time, leg } in handover.arrivals {
             group.arrive(Arrival { time, member, site }, leg);
         }
-        leg.restart(time);
-    }
-
-    /// Reports the meetings that all of this wave's workgroup have now reached.
-    pub fn report(&mut self, wave: &Wave, listing: &Listing, observer: &mut impl Observer) {
-        if let Some((group, _)) = self.find(wave) {
-            group.report(listing, observer);
-        }
-    }
-
-    pub fn leave(&mut self, wave: &Wave, leg: Leg, listing: &Listing, observer: &mut impl Observer) {
-        let Some((group, member)) = self.find(wave) else { return };
-        group.members[member].has_ended = true;
-        if group.last_to_end.as_ref().is_none_or(|(other, other_leg)| (leg.end(), member) > (other_leg.end(), *other)) {
-            group.last_to_end = Some((member, leg));
+        if let Some(leg) = handover.last_leg {
+            group.leave(member, leg);
         }
         group.report(listing, observer);
         if group.members.iter().all(|member| member.has_ended)
@@ -141,7 +124,7 @@ impl WorkgroupTracker {
 }
 
 impl Workgroup {
-    fn arrive(&mut self, arrival: Arrival, leg: &mut Leg) {
+    fn arrive(&mut self, arrival: Arrival, leg: Leg) {
         let member = &mut self.members[arrival.member];
         let number = member.meetings_reached;
         member.meetings_reached += 1;
@@ -151,19 +134,24 @@ impl Workgroup {
         }
         // A wave that lags far behind can reach a meeting that has been dropped.
         let Some(position) = number.checked_sub(self.meetings_reported) else { return };
-        // A meeting takes the leg, and leaves in its place whatever it does not hold.
         self.activities_held += leg.activity_count();
         match self.meetings.get_mut(position as usize) {
-            Some(meeting) => meeting.add(arrival, leg),
+            Some(meeting) => self.activities_held -= meeting.add(arrival, leg).activity_count(),
             None => self.meetings.push_back(Meeting {
                 first_arrival: arrival.time,
                 of_first_wave: arrival,
                 last: arrival,
-                leg: std::mem::take(leg),
+                leg,
                 waves: 1,
             }),
         }
-        self.activities_held -= leg.activity_count();
+    }
+
+    fn leave(&mut self, member: usize, leg: Leg) {
+        self.members[member].has_ended = true;
+        if self.last_to_end.as_ref().is_none_or(|(other, other_leg)| (leg.end(), member) > (other_leg.end(), *other)) {
+            self.last_to_end = Some((member, leg));
+        }
     }
 
     fn report(&mut self, listing: &Listing, observer: &mut impl Observer) {
@@ -211,8 +199,8 @@ impl Workgroup {
 }
 
 impl Meeting {
-    /// Takes the wave's `leg` in exchange for another if it is the last so far.
-    fn add(&mut self, arrival: Arrival, leg: &mut Leg) {
+    /// Keeps the leg of the wave that is the last so far, and gives the other one.
+    fn add(&mut self, arrival: Arrival, mut leg: Leg) -> Leg {
         self.waves += 1;
         self.first_arrival = self.first_arrival.min(arrival.time);
         if arrival.member < self.of_first_wave.member {
@@ -221,7 +209,8 @@ impl Meeting {
         // Of waves that arrive in the same cycle, the one that started later counts as last.
         if (arrival.time, arrival.member) > (self.last.time, self.last.member) {
             self.last = arrival;
-            std::mem::swap(&mut self.leg, leg);
+            std::mem::swap(&mut self.leg, &mut leg);
         }
+        leg
     }
 }

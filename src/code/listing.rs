@@ -19,7 +19,7 @@ impl FunctionSlot {
 ///
 /// The default has none, like that of a capture without code. [`ListingBuilder`](crate::ListingBuilder) makes one from
 /// text.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Listing {
     functions: Vec<ListedFunction>,
     /// The function of each site index.

@@ -12,6 +12,7 @@ use super::workload::Workload;
 use crate::model::{Address, Class, Cycles, Generation, Instruction, Kernel, SiteIndex, SourceLine};
 
 /// A function that a stream's waves have entered, with the index of its first instruction.
+#[derive(Clone)]
 pub(super) struct ListedFunction {
     /// This is `placed.function`. The copy saves following one more pointer for each record.
     pub function: Arc<Function>,

@@ -19,7 +19,8 @@ pub(super) struct Cursor {
 
 pub(crate) struct StreamCode {
     catalog: Arc<Catalog>,
-    listing: Listing,
+    /// Batches that are under way on other threads keep the listing as it was, so a new function may copy it.
+    listing: Arc<Listing>,
     slots: FxHashMap<FunctionKey, FunctionSlot>,
     /// Every wave starts with a lookup, and this spares it the locks of the catalog.
     cursors: FxHashMap<Address, Option<Cursor>>,
@@ -31,13 +32,13 @@ impl StreamCode {
         Self {
             first_free_index: catalog.first_free_index(),
             catalog,
-            listing: Listing::default(),
+            listing: Arc::default(),
             slots: FxHashMap::default(),
             cursors: FxHashMap::default(),
         }
     }
 
-    pub fn listing(&self) -> &Listing {
+    pub fn listing(&self) -> &Arc<Listing> {
         &self.listing
     }
 
@@ -67,7 +68,7 @@ impl StreamCode {
             Some(first) => first,
             None => self.take_indices(found.placed.function.ops.len()),
         };
-        let function = self.listing.add(found.placed, first);
+        let function = Arc::make_mut(&mut self.listing).add(found.placed, first);
         self.slots.insert(found.key, function);
         Some(Cursor { function, position: found.position })
     }

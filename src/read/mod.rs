@@ -2,7 +2,8 @@
 //!
 //! Planning takes each stream through three forms: `SurveyedStream` after the quick scan, `AlignedStream` once it is
 //! tied to the others, and `TimedStream` once the timeline has its start. Reading then takes each step of the
-//! `Producer` through the `Refiner`, and lends the result as a [`Batch`].
+//! `Producer` through the `Refiner`, and lends the result as a [`Batch`]. With threads to spare, the
+//! `relay` runs those stages and the caller's side by side.
 
 mod admission;
 mod align;
@@ -26,6 +27,7 @@ mod outbox;
 mod plan;
 mod producer;
 mod refiner;
+mod relay;
 mod stream_reader;
 mod surveyed;
 mod timeline;
@@ -39,4 +41,5 @@ pub use filter::Filter;
 pub use needs::{MaxEvents, Needs};
 pub use options::{Options, Progress};
 pub use outbox::StreamSummary;
+pub(crate) use stream_reader::Consumer;
 pub use stream_reader::StreamReader;

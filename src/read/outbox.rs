@@ -78,12 +78,17 @@ impl Outbox {
 
     /// Empties the outbox, and gives its buffers to `decoded` for the decoder to fill again.
     pub fn return_buffers(&mut self, decoded: &mut decode::StepOutput) {
-        for item in self.items.drain(..) {
-            if let OwnedItem::Records(_, part) = item {
-                decode::StepOutput::recycle(&mut decoded.spare, part);
-            }
-        }
+        recycle(&mut self.items, decoded);
         for part in self.spare.drain(..) {
+            decode::StepOutput::recycle(&mut decoded.spare, part);
+        }
+    }
+}
+
+/// Empties `items`, and gives their buffers to `decoded`.
+pub(super) fn recycle(items: &mut Vec<OwnedItem>, decoded: &mut decode::StepOutput) {
+    for item in items.drain(..) {
+        if let OwnedItem::Records(_, part) = item {
             decode::StepOutput::recycle(&mut decoded.spare, part);
         }
     }

@@ -43,13 +43,4 @@ impl Producer {
         self.counted_bytes = self.counted_bytes.max(done);
         has_stepped
     }
-
-    /// Takes a step into each of `outputs`, as far as the stream goes, and says how many it filled.
-    pub fn fill(&mut self, outputs: &mut [StepOutput], options: &Options) -> usize {
-        let mut filled = 0;
-        while filled < outputs.len() && self.step(&mut outputs[filled], options) {
-            filled += 1;
-        }
-        filled
-    }
 }

@@ -99,7 +99,7 @@ impl Refiner {
         Batch { items: &self.outbox.items, listing: self.listing() }
     }
 
-    pub fn listing(&self) -> &Listing {
+    pub fn listing(&self) -> &Arc<Listing> {
         self.code.listing()
     }
 

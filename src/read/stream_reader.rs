@@ -1,18 +1,37 @@
 //! Lets a caller pull one stream's records.
 
-use std::sync::Arc;
+use std::ops::ControlFlow;
+use std::sync::{Arc, RwLock};
 
-use super::batch::Batch;
+use super::batch::{Batch, OwnedItem};
 use super::options::Options;
-use super::outbox::StreamSummary;
+use super::outbox::{self, StreamSummary};
 use super::plan::Plan;
 use super::producer::Producer;
 use super::refiner::Refiner;
+use super::relay::{self, Work};
 use crate::Result;
 use crate::code::{Catalog, Listing};
 use crate::decode;
 use crate::host::Files;
-use crate::model::{CaptureInfo, StreamInfo};
+use crate::model::{CaptureInfo, Shard, StreamInfo};
+
+/// A shorter stream takes under a twentieth of a second, of which its shards would save little.
+const SHARD_FROM_BYTES: u64 = 1 << 20;
+/// More streams than this keep the threads of most machines busy as they are.
+const MOST_SHARDED_STREAMS: usize = 4;
+const POISONED: &str = "no stage gets a step on which another has panicked";
+
+/// One of several that get the batches of a stream.
+pub(crate) type Consumer<'a> = Box<dyn FnMut(Batch<'_>) -> Result<()> + Send + 'a>;
+
+/// One step of the producer, on its way through the relay.
+#[derive(Default)]
+struct Step {
+    decoded: decode::StepOutput,
+    refined: Vec<OwnedItem>,
+    listing: Arc<Listing>,
+}
 
 /// Reads one stream, batch by batch, in memory that does not depend on the stream's length.
 ///
@@ -30,9 +49,6 @@ pub struct StreamReader {
 }
 
 impl StreamReader {
-    /// This many steps are enough work to be worth waking another thread for.
-    const STEPS_AHEAD: usize = 8;
-
     pub(super) fn new(plan: &Plan, index: usize) -> Self {
         Self {
             capture: plan.info.clone(),
@@ -79,49 +95,61 @@ impl StreamReader {
 
     /// Gives `consume` all the batches that [`Self::next_batch`] would give. After an error, the reader is at its end.
     ///
-    /// If rayon's current pool has more threads than the capture has streams, another of them decodes the next batches
-    /// meanwhile.
-    pub fn for_each_batch(&mut self, mut consume: impl FnMut(Batch<'_>) -> Result<()> + Send) -> Result<()> {
-        let result = self.consume_all(&mut consume);
+    /// If rayon's current pool has more threads than the capture has streams, others of them decode and stitch the next
+    /// batches meanwhile.
+    pub fn for_each_batch(&mut self, consume: impl FnMut(Batch<'_>) -> Result<()> + Send) -> Result<()> {
+        self.share_batches(Vec::new(), Box::new(consume))
+    }
+
+    /// The shards into which it is worth splitting the work on this stream. They do not depend on the threads.
+    pub(crate) fn shards(&self) -> impl Iterator<Item = Shard> + use<> {
+        let usual_size = (self.capture.streams.len() <= MOST_SHARDED_STREAMS).then_some(SHARD_FROM_BYTES);
+        let is_long = self.options.shard_from_bytes.or(usual_size).is_some_and(|size| self.info().bytes >= size);
+        let is_worth_it = is_long && self.info().has_instructions;
+        Shard::all(self.capture.generation).filter(move |_| is_worth_it)
+    }
+
+    /// As [`Self::for_each_batch`]. Each batch goes to all of `first`, which may run side by side, and then to `last`.
+    pub(crate) fn share_batches(&mut self, mut first: Vec<Consumer>, mut last: Consumer) -> Result<()> {
+        let result = self.consume_all(&mut first, &mut last);
         self.is_done = true;
         result
     }
 
-    fn consume_all(&mut self, consume: &mut (impl FnMut(Batch<'_>) -> Result<()> + Send)) -> Result<()> {
+    fn consume_all(&mut self, first: &mut [Consumer], last: &mut Consumer) -> Result<()> {
         if !self.is_done && rayon::current_num_threads() > self.capture.streams.len() {
-            self.consume_while_decoding(consume)?;
+            self.consume_in_relay(first, last)?;
         }
         while let Some(batch) = self.next_batch()? {
-            consume(batch)?;
+            first.iter_mut().try_for_each(|consume| consume(batch))?;
+            last(batch)?;
         }
         Ok(())
     }
 
     /// This leaves only the batch that the stream's end adds.
-    fn consume_while_decoding(&mut self, consume: &mut (impl FnMut(Batch<'_>) -> Result<()> + Send)) -> Result<()> {
-        let Self { producer, refiner, options, .. } = self;
-        refiner.outbox.return_buffers(&mut self.decoded);
-        let mut current: [decode::StepOutput; Self::STEPS_AHEAD] = Default::default();
-        let mut next: [decode::StepOutput; Self::STEPS_AHEAD] = Default::default();
-        let mut filled = producer.fill(&mut current, options);
-        while filled > 0 {
-            let consume_current = || -> Result<()> {
-                for decoded in &mut current[..filled] {
-                    options.stop_if_cancelled()?;
-                    refiner.refine(decoded);
-                    if !refiner.outbox.items.is_empty() {
-                        consume(refiner.batch())?;
-                    }
-                    refiner.outbox.return_buffers(decoded);
-                }
-                Ok(())
-            };
-            let (consumed, filled_next) = rayon::join(consume_current, || producer.fill(&mut next, options));
-            consumed?;
-            std::mem::swap(&mut current, &mut next);
-            filled = filled_next;
-        }
-        Ok(())
+    fn consume_in_relay(&mut self, first: &mut [Consumer], last: &mut Consumer) -> Result<()> {
+        let Self { producer, refiner, options, decoded, .. } = self;
+        refiner.outbox.return_buffers(decoded);
+        let produce: Work<Step> = Box::new(|step| {
+            let step = &mut *step.write().expect(POISONED);
+            // All buffers go into one pool, so that there are no more of them than are under way.
+            outbox::recycle(&mut step.refined, decoded);
+            decoded.spare.append(&mut step.decoded.spare);
+            let has_stepped = producer.step(decoded, options);
+            std::mem::swap(&mut decoded.items, &mut step.decoded.items);
+            Ok(if has_stepped { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+        });
+        let refine: Work<Step> = Box::new(|step| {
+            let step = &mut *step.write().expect(POISONED);
+            refiner.refine(&mut step.decoded);
+            std::mem::swap(&mut refiner.outbox.items, &mut step.refined);
+            refiner.outbox.return_buffers(&mut step.decoded);
+            step.listing = refiner.listing().clone();
+            Ok(ControlFlow::Continue(()))
+        });
+        let first = first.iter_mut().map(|consume| lending_to(consume, options)).collect();
+        relay::run(vec![vec![produce], vec![refine], first, vec![lending_to(last, options)]])
     }
 
     /// The instructions behind the records so far.
@@ -133,4 +161,16 @@ impl StreamReader {
     pub fn into_summary(self) -> StreamSummary {
         self.refiner.outbox.summary
     }
+}
+
+/// The stage that gives each step's batch to a consumer.
+fn lending_to<'a>(consume: &'a mut Consumer, options: &'a Options) -> Work<'a, Step> {
+    Box::new(|step: &RwLock<Step>| {
+        options.stop_if_cancelled()?;
+        let step = step.read().expect(POISONED);
+        if !step.refined.is_empty() {
+            consume(Batch { items: &step.refined, listing: &step.listing })?;
+        }
+        Ok(ControlFlow::Continue(()))
+    })
 }

@@ -4,7 +4,7 @@ use super::traits::StreamSink;
 use crate::Result;
 use crate::analysis::{Analyzer, Observer};
 use crate::code::Listing;
-use crate::model::{Cycles, Event, Instruction, StateSpan, Wave};
+use crate::model::{Cycles, Event, Instruction, Shard, StateSpan, Wave};
 
 impl<O: Observer> StreamSink for Analyzer<O> {
     fn begin_wave(&mut self, wave: &Wave) -> Result<()> {
@@ -31,6 +31,14 @@ impl<O: Observer> StreamSink for Analyzer<O> {
 
     fn event(&mut self, event: &Event) -> Result<()> {
         self.on_event(event)
+    }
+
+    fn split_off(&mut self, shard: Shard) -> Option<Self> {
+        self.on_split_off(shard)
+    }
+
+    fn merge_back(&mut self, shard: Self, listing: &Listing) {
+        self.on_merge_back(shard, listing);
     }
 
     fn finish(&mut self, listing: &Listing) -> Result<()> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::code::Listing;
-use crate::model::{CaptureInfo, CaptureSummary, Cycles, Event, Instruction, StateSpan, StreamInfo, Wave};
+use crate::model::{CaptureInfo, CaptureSummary, Cycles, Event, Instruction, Shard, StateSpan, StreamInfo, Wave};
 use crate::read::Needs;
 
 /// Receives what [`run`](crate::run) decodes.
@@ -84,6 +84,26 @@ pub trait StreamSink: Send {
     /// Takes anything else that happens on the shader engine, in about the order of time.
     fn event(&mut self, event: &Event) -> Result<()> {
         Ok(())
+    }
+
+    /// Makes a sink for some of the traced waves, so that other threads can help with a long stream. By default there
+    /// is none. Whether this is asked depends on the input and on
+    /// [`Options::shard_from_bytes`](crate::Options::shard_from_bytes), and never on the threads.
+    ///
+    /// The new sink gets the calls about the shard's waves, and the watermarks of SIMDs that are wholly its own. This
+    /// one still gets all calls, each after the shard has had it. So the two can pass notes through a channel.
+    fn split_off(&mut self, shard: Shard) -> Option<Self>
+    where
+        Self: Sized,
+    {
+        None
+    }
+
+    /// Takes a shard's sink back at the stream's end, before this one is finished. The shard itself is not finished.
+    fn merge_back(&mut self, shard: Self, listing: &Listing)
+    where
+        Self: Sized,
+    {
     }
 
     /// The stream is done. This still runs on the worker thread.

@@ -2,24 +2,16 @@
 
 use rustc_hash::FxHashMap;
 
+use super::feed::{Change, PipeFeed};
 use super::sweep::Sweep;
-use super::waves::{QueuedStretch, Resident};
-use super::work;
+use super::waves::Resident;
 use crate::analysis::keys::Pipe;
-use crate::analysis::observations::Executed;
 use crate::analysis::observer::Observer;
 use crate::code::Listing;
 use crate::model::{Cycles, Wave, WaveId};
 
 /// A sleeping wave can hold the watermark back. If more than this would then wait, the oldest half is swept anyway.
 const MOST_WAITING: usize = 1 << 20;
-
-/// There is about one change for each record and they are sorted, so this is kept small.
-#[derive(Clone, Copy)]
-enum Change {
-    Arrival(WaveId),
-    Work { pipe: Pipe, cycles: u16, site: Option<u32> },
-}
 
 #[derive(Default)]
 pub(in crate::analysis) struct SimdPipes {
@@ -34,26 +26,16 @@ pub(in crate::analysis) struct SimdPipes {
 }
 
 impl SimdPipes {
-    /// A wave takes part from its first record on. One without any counts nowhere.
-    pub fn add_wave(&mut self, wave: &Wave, uses_matrix: bool) {
-        self.arriving.insert(wave.id, Resident::new(wave, uses_matrix));
-        self.changes.push((wave.begin, Change::Arrival(wave.id)));
-    }
-
-    #[inline(always)]
-    pub fn add_work(&mut self, executed: &Executed) {
-        let Some((pipe, cycles)) = executed.unit else { return };
-        let start = work::start_of(executed.record, pipe, cycles);
-        let cycles = u16::try_from(cycles.0).unwrap_or(u16::MAX);
-        self.changes.push((start, Change::Work { pipe, cycles, site: executed.site.map(|site| site.index() as u32) }));
-    }
-
-    pub fn add_stretches(&mut self, wave: WaveId, stretches: &[QueuedStretch], are_its_last: bool) {
-        self.stretches += stretches.len();
-        let arriving = self.arriving.get_mut(&wave);
-        if let Some(resident) = arriving.or_else(|| self.sweep.waves.iter_mut().find(|resident| resident.id == wave)) {
-            resident.add(stretches);
-            resident.has_ended = are_its_last;
+    pub fn take(&mut self, wave: &Wave, feed: PipeFeed) {
+        if let Some(uses_matrix) = feed.uses_matrix {
+            self.arriving.insert(wave.id, Resident::new(wave, uses_matrix));
+            self.changes.push((wave.begin, Change::Arrival(wave.id)));
+        }
+        self.changes.extend(feed.changes);
+        self.stretches += feed.stretches.len();
+        if let Some(resident) = self.waves().find(|resident| resident.id == wave.id) {
+            resident.add(&feed.stretches);
+            resident.has_ended = feed.is_last;
         }
     }
 

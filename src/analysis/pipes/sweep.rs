@@ -187,7 +187,7 @@ impl Sweep {
         }
         if owner.explains_gaps && !matrix_idle.is_empty() {
             let cause = blame.map_or(IdleCause::NoWave, |blame| blame.code.idle_cause());
-            let blame = blame.filter(|_| observer.wants_blamed());
+            let blame = blame.filter(|_| observer.wants_blamed(&matrix_idle));
             self.gap.extend(cause, blame, matrix_idle, &mut |slice| owner.report_idle(slice, listing, observer));
         }
     }

@@ -23,7 +23,7 @@ pub(super) struct Resident {
 
 /// A stretch begins where the one before it ends.
 #[derive(Clone, Copy)]
-pub(in crate::analysis) struct QueuedStretch {
+pub(super) struct QueuedStretch {
     pub end: Cycles,
     pub activity: Activity,
 }

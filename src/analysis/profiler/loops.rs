@@ -1,13 +1,11 @@
 //! Adds a wave's passes through loops to the figures of those loops, and to its kernel's phases.
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
 use super::coverage::Coverage;
 use crate::analysis::figures::{CodeLocation, KernelFigures, LoopFigures, Merge, Spell, Work};
 use crate::analysis::keys::Phase;
-use crate::analysis::observations::Iteration;
+use crate::analysis::observations::{Iteration, LoopVisit};
 use crate::model::{Cycles, Place, Wave};
 
 pub(super) struct WaveLoops {
@@ -24,8 +22,6 @@ pub(super) struct WaveLoops {
 struct Visit {
     /// What the wave had done when the current pass began.
     work_before_pass: Work,
-    /// The time from the start of its first whole pass to the end of the latest.
-    whole_span: Option<Range<Cycles>>,
     whole_passes: u64,
 }
 
@@ -48,7 +44,7 @@ impl WaveLoops {
         if iteration.number > 0 {
             return;
         }
-        self.visits.push(Visit { work_before_pass: work.clone(), whole_span: None, whole_passes: 0 });
+        self.visits.push(Visit { work_before_pass: work.clone(), whole_passes: 0 });
         if iteration.depth == 0 {
             match self.left_loop {
                 None => figures.phases[Phase::Prologue] += iteration.start - self.begin,
@@ -82,8 +78,6 @@ impl WaveLoops {
                 });
             }
             totals.work.absorb(work.since(&visit.work_before_pass));
-            let span = visit.whole_span.get_or_insert(iteration.start..iteration.start);
-            span.end = span.end.max(end);
             visit.whole_passes += 1;
         }
         visit.work_before_pass.clone_from(work);
@@ -94,12 +88,9 @@ impl WaveLoops {
     }
 
     /// The wave leaves the loop after this pass.
-    pub fn leave(&mut self, last: &Iteration, uses: &mut LoopUse, figures: &mut KernelFigures) {
-        let Some(Visit { whole_span: Some(span), whole_passes, .. }) = self.visits.pop() else { return };
-        let totals = figures_of(last, figures);
-        totals.trips.add(whole_passes);
-        for simd in [Some(self.place.simd), None] {
-            uses.coverage.entry((totals.head, self.place.cu, simd)).or_default().add(span.clone());
+    pub fn leave(&mut self, last: &Iteration, figures: &mut KernelFigures) {
+        if let Some(visit) = self.visits.pop().filter(|visit| visit.whole_passes > 0) {
+            figures_of(last, figures).trips.add(visit.whole_passes);
         }
     }
 
@@ -116,6 +107,21 @@ fn figures_of<'a>(iteration: &Iteration, kernel: &'a mut KernelFigures) -> &'a m
 }
 
 impl LoopUse {
+    pub fn add_visit(&mut self, visit: &LoopVisit) {
+        let head = CodeLocation::of(visit.of.head());
+        let place = visit.wave.place;
+        for simd in [Some(place.simd), None] {
+            self.coverage.entry((head, place.cu, simd)).or_default().add(visit.span.clone());
+        }
+    }
+
+    /// A shard is told of no visits, so it has no coverage.
+    pub fn absorb_shard(&mut self, shard: Self) {
+        for (head, cycles) in shard.partial {
+            *self.partial.entry(head).or_default() += cycles;
+        }
+    }
+
     pub fn add_to(self, kernel: &mut KernelFigures) {
         for (head, cycles) in self.partial {
             if let Some(figures) = kernel.loops.get_mut(&head) {

@@ -11,6 +11,8 @@ mod presence;
 mod sites;
 mod tally;
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use self::loops::WaveLoops;
@@ -18,7 +20,7 @@ use self::tally::Tally;
 use super::cause::WaveCause;
 use super::figures::{BarrierFigures, CodeLocation, CyclesBy, KernelFigures, MarkerFigures, Merge, Spell, Work};
 use super::observations::{
-    Barrier, CriticalLeg, Executed, Exposure, Iteration, PipeEvent, PipeEventKind, ShaderMarker, Stretch,
+    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeEvent, PipeEventKind, ShaderMarker, Stretch,
 };
 use super::observer::Observer;
 use super::profile::{GroupKey, Profile};
@@ -206,7 +208,7 @@ impl Observer for Profiler {
         let tally = &mut self.tallies[wave.tally];
         wave.loops.end_iteration(iteration, end, &wave.work, &mut tally.loop_use, &mut tally.group.figures);
         if leaves {
-            wave.loops.leave(iteration, &mut tally.loop_use, &mut tally.group.figures);
+            wave.loops.leave(iteration, &mut tally.group.figures);
         }
     }
 
@@ -262,8 +264,13 @@ impl Observer for Profiler {
         idle.vector += exposure.vector_idle;
     }
 
-    fn wants_blamed(&self) -> bool {
+    fn wants_blamed(&self, _: &Range<Cycles>) -> bool {
         false
+    }
+
+    fn loop_visit(&mut self, visit: &LoopVisit) {
+        let position = self.tally_of(visit.wave);
+        self.tallies[position].loop_use.add_visit(visit);
     }
 
     fn critical_leg(&mut self, leg: &CriticalLeg) {
@@ -333,6 +340,17 @@ impl Observer for Profiler {
                     !matches!(damage, Damage::CodeMismatch { .. } | Damage::RowsMissing { .. } | Damage::More { .. })
             }
             _ => {}
+        }
+    }
+
+    fn split_off(&mut self) -> Option<Self> {
+        Some(Self::new(self.se, self.grouping))
+    }
+
+    fn merge_back(&mut self, shard: Self, listing: &Listing) {
+        for tally in shard.tallies {
+            let position = self.tally_of(&tally.first_wave);
+            self.tallies[position].absorb_shard(tally, self.se, listing);
         }
     }
 

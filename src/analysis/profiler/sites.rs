@@ -105,8 +105,10 @@ impl SiteTallies {
     /// Moves all into `kernel`, along with the rest of each function that ran.
     pub fn move_to(&mut self, kernel: &mut KernelFigures, listing: &Listing) {
         let by_site = std::mem::take(&mut self.by_site);
-        // Under a window, an instruction can have a turn but no record.
-        let used = by_site.iter().filter(|(_, tally)| tally.cost.hits > 0 || tally.causes != [None; 3]);
+        // Under a window, an instruction can have a turn but no record. With shards, those have both.
+        let is_used =
+            |tally: &SiteTally| tally.cost.hits > 0 || tally.causes != [None; 3] || tally.critical > Cycles(0);
+        let used = by_site.iter().filter(|(_, tally)| is_used(tally));
         let executed = used.filter_map(|(index, _)| listing.site_at(index));
         let one_of_each_function: BTreeMap<_, _> = executed.map(|site| (site.function_start(), site)).collect();
         for site in one_of_each_function.values().flat_map(|member| member.function_sites()) {

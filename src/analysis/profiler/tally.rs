@@ -4,12 +4,13 @@ use super::lives::Lives;
 use super::loops::LoopUse;
 use super::presence::Presence;
 use super::sites::SiteTallies;
-use crate::analysis::figures::{KernelFigures, PipeFigures, SimdPlace};
+use crate::analysis::figures::{KernelFigures, Merge, PipeFigures, SimdPlace};
 use crate::analysis::group::Group;
 use crate::code::Listing;
 use crate::model::{Cycles, Occupant, Place};
 
 pub(super) struct Tally {
+    pub first_wave: Occupant,
     pub group: Group,
     pub sites: SiteTallies,
     pub loop_use: LoopUse,
@@ -24,6 +25,7 @@ impl Tally {
     pub fn new(occupant: &Occupant, is_of_kernel: bool) -> Self {
         let figures = KernelFigures { entry: occupant.entry, kernel: occupant.kernel.clone(), ..Default::default() };
         Self {
+            first_wave: occupant.clone(),
             group: Group { figures, ..Group::default() },
             sites: SiteTallies::new(is_of_kernel),
             loop_use: LoopUse::default(),
@@ -58,6 +60,14 @@ impl Tally {
         if let Some(life) = self.lives.as_mut().and_then(|lives| lives.wave_ends(occupant, time)) {
             self.group.figures.workgroup_cycles.add(life.0);
         }
+    }
+
+    /// Adds what a shard of the stream has counted of the same kernel.
+    pub fn absorb_shard(&mut self, mut shard: Self, se: u32, listing: &Listing) {
+        self.loop_use.absorb_shard(std::mem::take(&mut shard.loop_use));
+        // A shard is told of no wave's start, so none lacks its end.
+        shard.finish(se, Cycles(0), listing);
+        self.group.absorb(shard.group);
     }
 
     /// Moves all into the group. Waves whose end is missing are taken to last until `end`.

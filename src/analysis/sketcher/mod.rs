@@ -3,6 +3,8 @@
 mod close_up;
 mod residency;
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::cause::WaveCause;
@@ -140,7 +142,7 @@ impl Observer for Sketcher {
         }
     }
 
-    fn wants_blamed(&self) -> bool {
+    fn wants_blamed(&self, _: &Range<Cycles>) -> bool {
         false
     }
 

@@ -1,5 +1,6 @@
 //! The spans of one stream's waves and their markers.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -132,7 +133,7 @@ impl Observer for Collector {
 
     fn begin_wave(&mut self, _: &Wave) {}
 
-    fn wants_blamed(&self) -> bool {
+    fn wants_blamed(&self, _: &Range<Cycles>) -> bool {
         false
     }
 

@@ -50,6 +50,16 @@ impl ActivityRows {
         }
     }
 
+    /// Adds the states that a shard of the same stream has had.
+    pub fn absorb(&mut self, shard: Self) {
+        for (cu, more) in shard.parts_by_cu {
+            let parts = self.parts_by_cu.entry(cu).or_insert_with(|| vec![Part::default(); more.len()]);
+            for (cycles, more) in parts.as_flattened_mut().iter_mut().zip(more.as_flattened()) {
+                *cycles += more;
+            }
+        }
+    }
+
     pub fn draw(&self, scene: &mut Scene) {
         for (&cu, parts) in &self.parts_by_cu {
             // Where instruction tracing was off, waves are idle throughout.

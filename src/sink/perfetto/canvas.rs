@@ -64,8 +64,23 @@ impl Row {
 
 /// The ids of a canvas's tracks. Those of a capture's streams are interleaved, which keeps all of them short.
 pub(super) struct TrackIds {
-    pub first: u64,
+    pub next: u64,
     pub step: u64,
+}
+
+impl TrackIds {
+    fn take(&mut self) -> u64 {
+        let id = self.next;
+        self.next += self.step;
+        id
+    }
+
+    /// Gives away every other one of the ids that are left.
+    fn split_off(&mut self) -> Self {
+        let next = self.take();
+        self.step *= 2;
+        Self { next, step: self.step }
+    }
 }
 
 pub(super) struct Canvas {
@@ -76,11 +91,31 @@ pub(super) struct Canvas {
     definitions: Vec<u8>,
     channels: Vec<Packets>,
     chunks: Chunks,
+    /// The canvases of shards. They follow this one in the file, so they can use all that it has defined.
+    merged: Vec<Canvas>,
 }
 
 impl Canvas {
     pub fn new(sequence: u32, ids: TrackIds, chunks: Chunks) -> Self {
-        Self { sequence, ids, track_count: 0, definitions: Vec::new(), channels: Vec::new(), chunks }
+        Self {
+            sequence,
+            ids,
+            track_count: 0,
+            definitions: Vec::new(),
+            channels: Vec::new(),
+            chunks,
+            merged: Vec::new(),
+        }
+    }
+
+    /// A canvas on which another thread can draw.
+    pub fn split_off(&mut self) -> Self {
+        Self::new(self.sequence, self.ids.split_off(), self.chunks.sibling())
+    }
+
+    pub fn merge_back(&mut self, shard: Self) {
+        self.track_count += shard.track_count;
+        self.merged.push(shard);
     }
 
     pub fn new_channel(&mut self) -> Channel {
@@ -89,7 +124,7 @@ impl Canvas {
     }
 
     pub fn new_track(&mut self, channel: Channel, row: Row) -> Track {
-        let id = self.ids.first + self.track_count * self.ids.step;
+        let id = self.ids.take();
         self.track_count += 1;
         let descriptor = TrackDescriptor { uuid: Some(id), ..row.0 };
         self.define(TracePacket { track_descriptor: Some(descriptor), ..Default::default() });
@@ -141,6 +176,7 @@ impl Canvas {
 
     /// Compresses and spools all that is left.
     pub fn finish(&mut self) -> io::Result<()> {
+        self.merged.iter_mut().try_for_each(Self::finish)?;
         let mut chunk = self.take_definitions();
         for mut channel in std::mem::take(&mut self.channels) {
             channel.move_to(&mut chunk);
@@ -156,7 +192,8 @@ impl Canvas {
 
     /// Writes the packets of a finished canvas.
     pub fn copy_to(self, out: &mut impl Write) -> io::Result<()> {
-        self.chunks.copy_to(out)
+        self.chunks.copy_to(out)?;
+        self.merged.into_iter().try_for_each(|shard| shard.copy_to(out))
     }
 
     fn define(&mut self, mut packet: TracePacket) {

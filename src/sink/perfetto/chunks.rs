@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -28,6 +28,7 @@ pub(super) struct Chunks {
     /// The chunks that are not yet in the spool, oldest first.
     jobs: VecDeque<Arc<Job>>,
     spool: Spool,
+    spool_folder: Option<PathBuf>,
 }
 
 impl Chunks {
@@ -38,7 +39,14 @@ impl Chunks {
             threads => (JOBS_PER_THREAD * threads / producers.max(1)).clamp(SHORTEST_BACKLOG, LONGEST_BACKLOG),
         };
         let compression = Compression::new(level.min(Compression::best().level()));
-        Self { compression, backlog, jobs: VecDeque::new(), spool: Spool::new(spool_folder) }
+        let spool = Spool::new(spool_folder);
+        Self { compression, backlog, jobs: VecDeque::new(), spool, spool_folder: spool_folder.map(Path::to_owned) }
+    }
+
+    /// Another of its kind, with no chunks yet.
+    pub fn sibling(&self) -> Self {
+        let spool = Spool::new(self.spool_folder.as_deref());
+        Self { jobs: VecDeque::new(), spool, spool_folder: self.spool_folder.clone(), ..*self }
     }
 
     pub fn push(&mut self, chunk: Vec<u8>) {

@@ -5,7 +5,7 @@ use super::scene::Scene;
 use super::vocabulary::{self, Arg, Colour, SliceCategory, interned_text};
 use crate::analysis::{Executed, IdleCause};
 use crate::proto::perfetto::{DebugAnnotation, InternedData, SourceLocation, TrackEvent};
-use crate::{Class, Site};
+use crate::{Class, Listing, Site};
 
 pub(super) struct InstructionFields {
     /// The fields of records that have no instruction.
@@ -14,6 +14,8 @@ pub(super) struct InstructionFields {
     described: Vec<EncodedFields>,
     /// The position in `described` for each site index. Most indices are never drawn, so this is kept small.
     positions: Vec<u32>,
+    /// Whether it interns the texts. All shards draw the same instructions, so they leave that to their whole stream.
+    interns: bool,
 }
 
 impl InstructionFields {
@@ -21,12 +23,31 @@ impl InstructionFields {
 
     pub fn new() -> Self {
         let by_class = Class::ALL.map(|class| EncodedFields::new(&class_fields(class)));
-        Self { by_class, described: Vec::new(), positions: Vec::new() }
+        Self { by_class, described: Vec::new(), positions: Vec::new(), interns: true }
+    }
+
+    pub fn of_shard() -> Self {
+        Self { interns: false, ..Self::new() }
+    }
+
+    /// Interns the texts of the instructions that a shard has drawn.
+    pub fn absorb(&mut self, scene: &mut Scene, shard: &Self, listing: &Listing) {
+        let drawn = shard.positions.iter().enumerate().filter(|&(_, &position)| position != Self::NOT_DESCRIBED);
+        for site in drawn.filter_map(|(index, _)| listing.site_at(index)) {
+            self.of_site(scene, site);
+        }
     }
 
     #[inline(always)]
     pub fn of(&mut self, scene: &mut Scene, executed: &Executed) -> &EncodedFields {
-        let Some(site) = executed.site else { return &self.by_class[executed.record.class() as usize] };
+        match executed.site {
+            Some(site) => self.of_site(scene, site),
+            None => &self.by_class[executed.record.class() as usize],
+        }
+    }
+
+    #[inline(always)]
+    fn of_site(&mut self, scene: &mut Scene, site: Site) -> &EncodedFields {
         let position = match self.positions.get(site.index()) {
             Some(&position) if position != Self::NOT_DESCRIBED => position,
             _ => self.describe(scene, site),
@@ -42,7 +63,11 @@ impl InstructionFields {
         }
         let position = self.described.len() as u32;
         self.positions[site.index()] = position;
-        self.described.push(EncodedFields::new(&intern_site(scene, site)));
+        let (texts, fields) = texts_and_fields(site, scene.frame.code_objects_before);
+        if self.interns {
+            scene.canvas.intern(texts);
+        }
+        self.described.push(EncodedFields::new(&fields));
         position
     }
 }
@@ -62,9 +87,9 @@ fn class_fields(class: Class) -> TrackEvent {
     }
 }
 
-/// Interns an instruction's texts, and returns the fields that refer to them.
-fn intern_site(scene: &mut Scene, site: Site) -> TrackEvent {
-    let code_object = scene.frame.code_objects_before + site.code_object() as u64;
+/// An instruction's texts, and the fields that refer to them once they are interned.
+fn texts_and_fields(site: Site, code_objects_before: u64) -> (InternedData, TrackEvent) {
+    let code_object = code_objects_before + site.code_object() as u64;
     let iid = vocabulary::instruction_iid(code_object, site.elf_address());
 
     let mut interned = InternedData::default();
@@ -90,6 +115,5 @@ fn intern_site(scene: &mut Scene, site: Site) -> TrackEvent {
             fields.debug_annotations.push(DebugAnnotation { string_value_iid: Some(iid), ..argument(Arg::InlinedAt) });
         }
     }
-    scene.canvas.intern(interned);
-    fields
+    (interned, fields)
 }

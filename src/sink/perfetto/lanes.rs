@@ -14,7 +14,7 @@ use super::scene::Scene;
 use super::states::StateRow;
 use super::vocabulary::{Arg, Colour, SliceCategory};
 use crate::analysis::{Executed, IdleCause, Iteration};
-use crate::{Cycles, Place, StateSpan, Wave};
+use crate::{Cycles, Listing, Place, StateSpan, Wave};
 
 /// From the top down, a flow's id holds the number of the stream, of the wave, and of the record at which it starts.
 const FLOW_STREAM_SHIFT: u32 = 52;
@@ -85,6 +85,15 @@ impl Lanes {
             loops: FxHashMap::default(),
             loop_names: Vec::new(),
         }
+    }
+
+    /// The lanes of a shard, which draws on `scene`.
+    pub fn split_off(&self, scene: &mut Scene) -> Self {
+        Self { fields: InstructionFields::of_shard(), ..Self::new(scene, self.state_channel.is_some()) }
+    }
+
+    pub fn merge_back(&mut self, scene: &mut Scene, shard: &Self, listing: &Listing) {
+        self.fields.absorb(scene, &shard.fields, listing);
     }
 
     pub fn begin_wave(&mut self, scene: &mut Scene, wave: &Wave) -> Lane {

@@ -10,7 +10,7 @@
 //! | `sink`, `options`, `merge` | Lays the captures out in the trace, and joins their streams |
 //! | `capture`, `overview`, `left_out` | The rows of a whole capture |
 //! | `painter` | Hands what happens in one stream to the rows that show it |
-//! | `activity`, `api`, `counters`, `engine`, `lanes`, `pipes`, `states`, `wave_curve` | Those rows |
+//! | `activity`, `api`, `counters`, `engine`, `lanes`, `overall`, `pipes`, `states`, `wave_curve` | Those rows |
 //! | `scene`, `frame`, `outside`, `rank`, `vocabulary`, `instruction_fields` | What rows share: times, ids, order and names |
 //! | `canvas`, `chunks`, `deflate` | Tracks, and packets on their way to the file |
 //! | `packets`, `event`, `wire` | The bytes |
@@ -31,6 +31,7 @@ mod left_out;
 mod merge;
 mod options;
 mod outside;
+mod overall;
 mod overview;
 mod packets;
 mod painter;

@@ -1,15 +1,14 @@
 //! Draws one stream, by handing each thing that happens to the rows that show it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::activity::ActivityRows;
-use super::api::ApiRows;
 use super::canvas::Canvas;
-use super::counters::CounterRows;
-use super::engine::EngineRows;
 use super::frame::Frame;
 use super::lanes::{Lane, Lanes};
 use super::left_out::Drawn;
+use super::overall::OverallRows;
 use super::pipes::PipeRows;
 use super::scene::Scene;
 use crate::analysis::{Barrier, Executed, Iteration, Observer, PipeEvent, ShaderMarker, Stretch, WaveCause};
@@ -21,13 +20,11 @@ use crate::{
 /// The observer that draws a stream.
 pub struct Painter {
     scene: Scene,
-    engine: EngineRows,
+    /// A shard has none of these.
+    overall: Option<OverallRows>,
     lanes: Lanes,
     pipes: PipeRows,
-    counters: CounterRows,
     activity: ActivityRows,
-    /// Every shader engine repeats the driver's markers, so only the first stream draws them.
-    api: Option<ApiRows>,
 }
 
 impl Painter {
@@ -39,17 +36,14 @@ impl Painter {
         draws_states: bool,
     ) -> Self {
         let mut scene = Scene::new(canvas, frame, capture, stream);
-        let engine = EngineRows::new(&mut scene);
+        let overall = OverallRows::new(&mut scene);
         let lanes = Lanes::new(&mut scene, draws_states);
-        Self {
-            counters: CounterRows::new(engine.group_id()),
-            pipes: PipeRows::default(),
-            activity: ActivityRows::new(stream.span.clone(), capture.curve_points),
-            api: if stream.index == 0 { Some(ApiRows::default()) } else { None },
-            scene,
-            engine,
-            lanes,
-        }
+        Self::with_rows(scene, Some(overall), lanes)
+    }
+
+    fn with_rows(scene: Scene, overall: Option<OverallRows>, lanes: Lanes) -> Self {
+        let activity = ActivityRows::new(scene.stream.span.clone(), scene.capture.curve_points);
+        Self { scene, overall, lanes, pipes: PipeRows::default(), activity }
     }
 
     pub(super) fn drawn(&self) -> Drawn {
@@ -97,8 +91,16 @@ impl Observer for Painter {
         self.lanes.end_wave(&mut self.scene, lane, wave);
     }
 
+    #[inline(always)]
     fn pipe(&mut self, event: &PipeEvent) {
-        self.pipes.pipe(&mut self.scene, event);
+        if self.scene.touches_detail(&event.span) {
+            self.pipes.pipe(&mut self.scene, event);
+        }
+    }
+
+    #[inline(always)]
+    fn wants_blamed(&self, span: &Range<Cycles>) -> bool {
+        self.scene.touches_detail(span)
     }
 
     fn barrier(&mut self, barrier: &Barrier) {
@@ -106,37 +108,45 @@ impl Observer for Painter {
     }
 
     fn arrive(&mut self, occupant: &Occupant, time: Cycles) {
-        self.engine.arrive(&mut self.scene, occupant, time);
+        if let Some(overall) = &mut self.overall {
+            overall.engine.arrive(&mut self.scene, occupant, time);
+        }
     }
 
     fn marker(&mut self, place: Place, marker: ShaderMarker, time: Cycles) {
-        self.engine.marker(&mut self.scene, place, marker, time);
+        if let Some(overall) = &mut self.overall {
+            overall.engine.marker(&mut self.scene, place, marker, time);
+        }
     }
 
     fn leave(&mut self, occupant: &Occupant, time: Cycles, complete: bool) {
-        self.engine.leave(&mut self.scene, occupant.place, time, complete);
+        if let Some(overall) = &mut self.overall {
+            overall.engine.leave(&mut self.scene, occupant.place, time, complete);
+        }
     }
 
     fn event(&mut self, event: &Event) {
-        let scene = &mut self.scene;
-        let has_rows = match event.kind {
-            EventKind::Counters(_) => true,
-            EventKind::Api(_) => self.api.is_some(),
-            _ => false,
-        };
-        if has_rows && scene.shows(event.time) && !scene.stream.event_window.contains(&event.time) {
-            self.engine.leave_out(scene, event.time);
+        if let EventKind::OtherSimd(op) = &event.kind {
+            self.pipes.other_simd(&mut self.scene, event.time, op);
+        } else if let Some(overall) = &mut self.overall {
+            overall.event(&mut self.scene, event);
         }
-        match &event.kind {
-            EventKind::Counters(sample) => self.counters.sample(scene, event.time, sample),
-            EventKind::OtherSimd(op) => self.pipes.other_simd(scene, event.time, op),
-            EventKind::Api(marker) => {
-                if let Some(api) = &mut self.api {
-                    api.marker(scene, event.time, marker);
-                }
-            }
-            _ => self.engine.event(scene, event),
+    }
+
+    fn split_off(&mut self) -> Option<Self> {
+        // A limit on the companions is used up in order of time, which takes one painter for the whole stream.
+        if self.scene.stream.most_companions < u64::MAX {
+            return None;
         }
+        let mut scene = self.scene.split_off();
+        let lanes = self.lanes.split_off(&mut scene);
+        Some(Self::with_rows(scene, None, lanes))
+    }
+
+    fn merge_back(&mut self, shard: Self, listing: &Listing) {
+        self.lanes.merge_back(&mut self.scene, &shard.lanes, listing);
+        self.activity.absorb(shard.activity);
+        self.scene.merge_back(shard.scene);
     }
 
     #[inline]
@@ -148,13 +158,12 @@ impl Observer for Painter {
     }
 
     fn finish(&mut self, _: &Listing) -> Result<()> {
-        let scene = &mut self.scene;
-        self.counters.finish(scene);
-        self.engine.finish(scene);
-        self.activity.draw(scene);
-        if let Some(api) = self.api.take() {
-            api.finish(scene);
+        // The tracks of shards count only now.
+        self.flush()?;
+        if let Some(overall) = self.overall.take() {
+            overall.finish(&mut self.scene);
         }
-        Ok(scene.canvas.finish()?)
+        self.activity.draw(&mut self.scene);
+        Ok(self.scene.canvas.finish()?)
     }
 }

@@ -41,6 +41,18 @@ impl Scene {
         }
     }
 
+    /// A scene for a shard of the stream. Its rows go into this one's group.
+    pub fn split_off(&mut self) -> Self {
+        self.traced_group(self.stream.traced_cu);
+        let traced_groups = self.traced_groups.clone();
+        Self { traced_groups, ..Self::new(self.canvas.split_off(), self.frame, &self.capture, &self.stream) }
+    }
+
+    pub fn merge_back(&mut self, shard: Self) {
+        self.drawn.add(shard.drawn);
+        self.canvas.merge_back(shard.canvas);
+    }
+
     /// The trace's time for one of the stream's. Times outside the shown span go to its edges.
     #[inline(always)]
     pub fn at(&self, time: Cycles) -> u64 {
@@ -59,6 +71,12 @@ impl Scene {
     #[inline(always)]
     pub fn shows_detail(&self, time: Cycles) -> bool {
         self.stream.detail.contains(&time)
+    }
+
+    /// Whether any of `span` does, its end included.
+    #[inline(always)]
+    pub fn touches_detail(&self, span: &Range<Cycles>) -> bool {
+        span.start < self.stream.detail.end && span.end >= self.stream.detail.start
     }
 
     /// Whether a wave that begins at `time` fits the budget.

@@ -99,7 +99,7 @@ impl<W: Write> PerfettoSink<W> {
 
     /// One of `side_by_side` canvases that are drawn on at once. They take turns in using the ids from `first_id` on.
     fn canvas(&self, first_id: u64, side_by_side: usize) -> Canvas {
-        let ids = TrackIds { first: self.first_track_id + first_id, step: side_by_side as u64 };
+        let ids = TrackIds { next: self.first_track_id + first_id, step: side_by_side as u64 };
         let chunks = Chunks::new(self.options.compression, side_by_side, self.options.spool_folder.as_deref());
         Canvas::new(self.sequence, ids, chunks)
     }

@@ -121,7 +121,7 @@ impl<P: TablePart> Observer for Collector<P> {
         }]);
     }
 
-    fn wants_blamed(&self) -> bool {
+    fn wants_blamed(&self, _: &Range<Cycles>) -> bool {
         false
     }
 

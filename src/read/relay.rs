@@ -1,0 +1,179 @@
+//! Passes a series of items through stages that run side by side, on rayon's current pool.
+//!
+//! Each stage takes every item, in order, so no result depends on the threads. The items lie in a ring, which bounds how
+//! far the first stage can get ahead of the last. A worker that finds nothing to do returns to the pool and never waits.
+
+use std::ops::ControlFlow;
+use std::sync::{Mutex, MutexGuard, RwLock};
+
+use crate::{Error, Result};
+
+/// How many items can be under way.
+const RING: usize = 16;
+/// Fewer items than this are not worth waking another thread for.
+const WORTH_A_THREAD: usize = 2;
+
+/// Works on one item. Only the first stage may break, to say that it had no further item to fill in.
+pub(super) type Work<'a, T> = Box<dyn FnMut(&RwLock<T>) -> Result<ControlFlow<()>> + Send + 'a>;
+
+/// Runs until the first stage breaks and the others have caught up, or until any fails.
+///
+/// A stage gets an item once all stages of the level before are done with it. Those of one level may share it.
+pub(super) fn run<T: Default + Send + Sync>(levels: Vec<Vec<Work<'_, T>>>) -> Result<()> {
+    let mut stages = Vec::new();
+    for (level, works) in levels.into_iter().filter(|works| !works.is_empty()).enumerate() {
+        stages.extend(works.into_iter().map(|work| Stage { level, work: Some(work), items_done: 0 }));
+    }
+    let board = Board { stages, has_all_items: false, error: None, free_threads: rayon::current_num_threads() - 1 };
+    let relay = Relay { ring: Default::default(), board: Mutex::new(board) };
+    rayon::scope(|scope| relay.work(scope));
+    relay.board().error.take().map_or(Ok(()), Err)
+}
+
+struct Relay<'a, T> {
+    ring: [RwLock<T>; RING],
+    board: Mutex<Board<'a, T>>,
+}
+
+/// How far each stage has got.
+struct Board<'a, T> {
+    /// These are in order of level.
+    stages: Vec<Stage<'a, T>>,
+    has_all_items: bool,
+    error: Option<Error>,
+    /// How many more workers may be called.
+    free_threads: usize,
+}
+
+struct Stage<'a, T> {
+    level: usize,
+    /// The worker that runs the stage has taken this.
+    work: Option<Work<'a, T>>,
+    items_done: usize,
+}
+
+impl<'a, T: Send + Sync> Relay<'a, T> {
+    /// A worker stays with a stage for as long as that has items, since the stage's state is then in its cache.
+    fn work<'scope>(&'scope self, scope: &rayon::Scope<'scope>) {
+        let mut board = self.board();
+        while let Some((stage, mut work)) = board.take_busiest() {
+            while board.backlog(stage) > 0 {
+                if board.call_for_help() {
+                    scope.spawn(|scope| self.work(scope));
+                }
+                let item = &self.ring[board.stages[stage].items_done % RING];
+                drop(board);
+                let outcome = work(item);
+                board = self.board();
+                board.note(stage, outcome);
+            }
+            board.stages[stage].work = Some(work);
+        }
+        board.free_threads += 1;
+    }
+
+    fn board(&self) -> MutexGuard<'_, Board<'a, T>> {
+        self.board.lock().expect("no stage runs under this lock")
+    }
+}
+
+impl<'a, T> Board<'a, T> {
+    /// How many items a stage could take now.
+    fn backlog(&self, stage: usize) -> usize {
+        let Stage { level, items_done, .. } = self.stages[stage];
+        let is_first = level == 0;
+        if self.error.is_some() || (is_first && self.has_all_items) {
+            return 0;
+        }
+        // The first stage fills the places in the ring that all others are done with.
+        let feeders = self.stages.iter().filter(|other| is_first || other.level + 1 == level);
+        let done_by_all = feeders.map(|feeder| feeder.items_done).min().unwrap_or(0);
+        done_by_all + if is_first { RING } else { 0 } - items_done
+    }
+
+    /// Of the stages that no worker runs, the one with the longest backlog, and that backlog.
+    fn busiest(&self) -> Option<(usize, usize)> {
+        let unattended = (0..self.stages.len()).filter(|&stage| self.stages[stage].work.is_some());
+        unattended.map(|stage| (stage, self.backlog(stage))).max_by_key(|&(_, backlog)| backlog)
+    }
+
+    fn take_busiest(&mut self) -> Option<(usize, Work<'a, T>)> {
+        let (stage, _) = self.busiest().filter(|&(_, backlog)| backlog > 0)?;
+        Some((stage, self.stages[stage].work.take()?))
+    }
+
+    /// Says whether another worker should start, and if so counts it.
+    fn call_for_help(&mut self) -> bool {
+        let is_worthwhile =
+            self.free_threads > 0 && self.busiest().is_some_and(|(_, backlog)| backlog >= WORTH_A_THREAD);
+        self.free_threads -= usize::from(is_worthwhile);
+        is_worthwhile
+    }
+
+    fn note(&mut self, stage: usize, outcome: Result<ControlFlow<()>>) {
+        match outcome {
+            Ok(ControlFlow::Continue(())) => self.stages[stage].items_done += 1,
+            Ok(ControlFlow::Break(())) => self.has_all_items = true,
+            Err(error) => self.error = self.error.take().or(Some(error)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use super::*;
+
+    #[derive(Default)]
+    struct Item {
+        number: usize,
+        /// How many stages of the middle level have had it.
+        visits: AtomicUsize,
+    }
+
+    /// Passes 1,000 items through three stages side by side, and gives what the last stage saw of them.
+    fn relay(threads: usize, failing_at: usize) -> (Result<()>, Vec<(usize, usize)>) {
+        let mut numbers = 0..1000;
+        let fill: Work<Item> = Box::new(|item| {
+            let Some(number) = numbers.next() else { return Ok(ControlFlow::Break(())) };
+            *item.write().unwrap() = Item { number, ..Item::default() };
+            Ok(ControlFlow::Continue(()))
+        });
+        let visit = || -> Work<Item> {
+            Box::new(move |item| {
+                let item = item.read().unwrap();
+                item.visits.fetch_add(1, Ordering::Relaxed);
+                if item.number == failing_at { Err(Error::Cancelled) } else { Ok(ControlFlow::Continue(())) }
+            })
+        };
+        let mut seen = Vec::new();
+        let collect: Work<Item> = Box::new(|item| {
+            let item = item.read().unwrap();
+            seen.push((item.number, item.visits.load(Ordering::Relaxed)));
+            Ok(ControlFlow::Continue(()))
+        });
+        let levels = vec![vec![fill], vec![], vec![visit(), visit(), visit()], vec![collect]];
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let result = pool.install(|| run(levels));
+        (result, seen)
+    }
+
+    #[test]
+    fn the_last_stage_gets_each_item_in_order_and_after_all_others() {
+        for threads in [1, 2, 16] {
+            let (result, seen) = relay(threads, usize::MAX);
+            assert!(result.is_ok());
+            assert_eq!(seen, Vec::from_iter((0..1000).map(|number| (number, 3))));
+        }
+    }
+
+    #[test]
+    fn an_error_stops_all_stages() {
+        for threads in [1, 2, 16] {
+            let (result, seen) = relay(threads, 100);
+            assert!(matches!(result, Err(Error::Cancelled)));
+            assert!((100 - RING..=100).contains(&seen.len()), "{}", seen.len());
+        }
+    }
+}
