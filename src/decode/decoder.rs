@@ -18,6 +18,8 @@ pub(crate) struct Decoder {
     engine: Engine,
     /// The bytes in which waves are decoded.
     decoded_bytes: Range<usize>,
+    /// If records are to be counted, how many the scan has passed over since they were last taken.
+    counted_records: Option<u64>,
     steps: u64,
     finished: bool,
 }
@@ -39,6 +41,7 @@ impl Decoder {
             family,
             engine,
             decoded_bytes: setup.decoded_bytes.clone(),
+            counted_records: setup.counts_records.then_some(0),
             steps: 0,
             finished: false,
         }
@@ -55,6 +58,10 @@ impl Decoder {
 
     pub(super) fn engine(&self) -> &Engine {
         &self.engine
+    }
+
+    pub(super) fn take_counted_records(&mut self) -> u64 {
+        self.counted_records.as_mut().map_or(0, std::mem::take)
     }
 
     /// Appends the items of the next bytes. Returns false, and appends nothing, once the stream is done.
@@ -75,7 +82,11 @@ impl Decoder {
         let start = self.offset();
         let end = start + Self::STEP_BYTES;
         if start < self.decoded_bytes.start {
-            self.family.scan(bytes, &mut self.engine, end.min(self.decoded_bytes.start));
+            let limit = end.min(self.decoded_bytes.start);
+            match &mut self.counted_records {
+                Some(records) => *records += self.family.count(bytes, &mut self.engine, limit),
+                None => self.family.scan(bytes, &mut self.engine, limit),
+            }
         } else {
             self.family.decode(bytes, &mut self.engine, end.min(self.decoded_bytes.end));
         }

@@ -9,6 +9,8 @@ use crate::model::Cycles;
 pub(super) trait Family: Send + Sync + UnwindSafe + RefUnwindSafe {
     /// Handles only the rare tokens, up to about byte `limit`.
     fn scan(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize);
+    /// As [`Self::scan`], but says how many records the other tokens would make. In doubt it counts one too many.
+    fn count(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) -> u64;
     /// Handles all tokens up to about byte `limit`.
     fn decode(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize);
     /// Hands on the records of waves that have had none since the last call.

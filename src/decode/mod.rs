@@ -25,6 +25,7 @@ mod survey;
 mod testing;
 #[cfg(test)]
 mod tests;
+mod volume;
 mod wave_log;
 
 pub(crate) use decoder::Decoder;
@@ -34,3 +35,4 @@ pub(crate) use queue::queue_number;
 pub(crate) use setup::Setup;
 pub(crate) use stream::Stream;
 pub(crate) use survey::{Launch, Survey, Surveyor};
+pub(crate) use volume::Volume;

@@ -13,6 +13,8 @@ pub(crate) struct Setup {
     pub early_loads: Vec<CodeLoad>,
     /// The bytes in which waves are decoded. Those before are scanned, and those after are not read.
     pub decoded_bytes: Range<usize>,
+    /// Whether the records of the bytes that are scanned are counted, which takes about three times as long.
+    pub counts_records: bool,
     /// Whether to report registers, hardware events, API markers and the other SIMD's ops.
     pub minor_events: bool,
     /// Whether to pair exec tokens with their instructions.
@@ -22,6 +24,6 @@ pub(crate) struct Setup {
 impl Setup {
     /// Decodes all of a stream, with its minor events.
     pub fn whole(traced_cu: u8) -> Self {
-        Self { traced_cu, early_loads: Vec::new(), decoded_bytes: 0..usize::MAX, minor_events: true, executions: false }
+        Self { traced_cu, early_loads: Vec::new(), decoded_bytes: 0..usize::MAX, counts_records: false, minor_events: true, executions: false }
     }
 }

@@ -9,6 +9,7 @@ use super::output::{Item, StepOutput};
 use super::realtime_samples::RealtimeSamples;
 use super::setup::Setup;
 use super::stream::Stream;
+use super::volume::{Volume, Volumes};
 use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::{
@@ -61,32 +62,52 @@ pub(crate) struct Survey {
     pub traceable: Option<Place>,
     /// Whether the header says that `s_barrier_wait` may leave no token.
     pub silent_barrier_waits: bool,
+    /// What it holds at each time, if that was asked for.
+    pub volumes: Option<Vec<Volume>>,
 }
 
 impl Survey {
     pub fn of(stream: &Stream, traced_cu: u8) -> Result<Self> {
-        Self::of_cancellable(stream, traced_cu, || false)
+        Self::of_cancellable(stream, traced_cu, false, || false)
     }
 
     /// Surveys a stream. `is_cancelled` is asked between steps, and ends the survey with [`Error::Cancelled`].
-    pub fn of_cancellable(stream: &Stream, traced_cu: u8, is_cancelled: impl Fn() -> bool) -> Result<Self> {
-        let scan_only = Setup { decoded_bytes: usize::MAX..usize::MAX, minor_events: false, ..Setup::whole(traced_cu) };
+    pub fn of_cancellable(
+        stream: &Stream,
+        traced_cu: u8,
+        with_volumes: bool,
+        is_cancelled: impl Fn() -> bool,
+    ) -> Result<Self> {
+        let scan_only = Setup {
+            decoded_bytes: usize::MAX..usize::MAX,
+            counts_records: with_volumes,
+            minor_events: with_volumes,
+            ..Setup::whole(traced_cu)
+        };
         let mut decoder = Decoder::new(stream, &scan_only);
         let mut surveyor = Surveyor::new(stream.generation);
+        let mut volumes = with_volumes.then(|| Volumes::new(stream.bytes.len()));
         let mut output = StepOutput::default();
         while decoder.step(&mut output) {
             if is_cancelled() {
                 return Err(Error::Cancelled);
             }
+            let traced = decoder.engine().traced;
             for item in output.items.drain(..) {
-                if let Item::Event(event) = item {
-                    surveyor.event(event, Some(decoder.engine().traced));
+                let Item::Event(event) = item else { continue };
+                if let Some(volumes) = &mut volumes {
+                    volumes.add_event(&event, traced);
                 }
+                surveyor.event(event, Some(traced));
+            }
+            if let Some(volumes) = &mut volumes {
+                volumes.end_step(decoder.take_counted_records(), decoder.offset(), decoder.clock());
             }
             surveyor.check_limit().map_err(|problem| Error::input(&stream.path, problem))?;
         }
         let has_running_waves = !decoder.engine().occupants.is_empty();
-        Ok(surveyor.finish(decoder.clock(), has_running_waves).with_findings_of(stream, &decoder))
+        let survey = surveyor.finish(decoder.clock(), has_running_waves).with_findings_of(stream, &decoder);
+        Ok(Self { volumes: volumes.map(Volumes::finish), ..survey })
     }
 
     /// Adds what the decoder learnt on its way, and no event tells.

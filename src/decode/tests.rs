@@ -343,6 +343,6 @@ fn the_survey_has_the_streams_settings_and_samples() {
 
 #[test]
 fn a_survey_can_be_cancelled() {
-    let cancelled = Survey::of_cancellable(&Script::new(Gfx9).stream(), TRACED_CU, || true);
+    let cancelled = Survey::of_cancellable(&Script::new(Gfx9).stream(), TRACED_CU, false, || true);
     assert!(matches!(cancelled, Err(Error::Cancelled)));
 }

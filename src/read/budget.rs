@@ -1,7 +1,7 @@
 //! Shares out the events that a sink can show, and chooses the windows of time that hold them.
 //!
-//! The events are counted after the filters, in a pass of their own. Each layer of each capture gets one window, which
-//! grows outwards from its median event, where a kernel is in full swing.
+//! The survey's estimate of the events serves if it is close enough. Else they are counted in a pass of their own. Each
+//! layer of each capture gets one window, which grows outwards from its median event, where a kernel is in full swing.
 
 use std::ops::Range;
 
@@ -17,6 +17,8 @@ const CURVES_PER_STREAM: u64 = 6;
 const ROWS_PER_STREAM: u64 = 32;
 /// The curves may take one part in this many of the budget.
 const PARTS_FOR_CURVES: u64 = 10;
+/// An estimate serves if a window has to leave no more than one part in this many of its share for the error.
+const PARTS_FOR_ERROR: u64 = 20;
 
 /// How many events each layer may have over all captures.
 struct Shares {
@@ -43,14 +45,17 @@ pub(super) fn place_windows(plans: &mut [Plan], needs: &Needs) -> Result<()> {
     let parts = Census::parts_for(streams);
     let mut counted = Vec::new();
     for plan in plans.iter() {
-        let whole = plan.info.span.start.cycles..plan.info.span.end.cycles + Cycles(1);
-        counted.push(Census::take(plan, &whole, parts)?);
+        let estimate = Census::estimate(plan, &whole_span(plan), parts);
+        counted.push(estimate.map_or_else(|| Census::take(plan, &whole_span(plan), parts), Ok)?);
     }
-    let totals = Layer::ALL.map(|layer| counted.iter().map(|census| census.total(layer)).sum());
-    let shares = Shares::of(totals, needs, limit);
+    if is_too_rough(&counted, &Shares::of(totals(&counted), needs, limit)) {
+        for (plan, census) in plans.iter().zip(&mut counted).filter(|(_, census)| census.is_estimate()) {
+            *census = Census::take(plan, &whole_span(plan), parts)?;
+        }
+    }
+    let shares = Shares::of(totals(&counted), needs, limit);
     for layer in Layer::ALL {
-        let wanted: Vec<_> = counted.iter().map(|census| census.total(layer)).collect();
-        let granted = fair_shares(&wanted, shares.by_layer[layer as usize]);
+        let granted = shares.by_capture(&counted, layer);
         for ((plan, census), share) in plans.iter_mut().zip(&counted).zip(granted) {
             let by_stream = place_window(plan, census, layer, share, parts)?;
             if layer == Layer::Instructions && shares.companions < u64::MAX {
@@ -64,7 +69,30 @@ pub(super) fn place_windows(plans: &mut [Plan], needs: &Needs) -> Result<()> {
     Ok(())
 }
 
+fn whole_span(plan: &Plan) -> Range<Cycles> {
+    plan.info.span.start.cycles..plan.info.span.end.cycles + Cycles(1)
+}
+
+fn totals(counted: &[Census]) -> [u64; Layer::ALL.len()] {
+    Layer::ALL.map(|layer| counted.iter().map(|census| census.total(layer)).sum())
+}
+
+/// Whether an estimate would cut a layer that may fit, or leave much of a share unused.
+fn is_too_rough(counted: &[Census], shares: &Shares) -> bool {
+    Layer::ALL.into_iter().any(|layer| {
+        counted.iter().zip(shares.by_capture(counted, layer)).any(|(census, share)| {
+            let (total, error) = (census.total(layer), census.error(layer));
+            total > share && (total - share <= error || error > share / PARTS_FOR_ERROR)
+        })
+    })
+}
+
 impl Shares {
+    fn by_capture(&self, counted: &[Census], layer: Layer) -> Vec<u64> {
+        let wanted: Vec<_> = counted.iter().map(|census| census.total(layer)).collect();
+        fair_shares(&wanted, self.by_layer[layer as usize])
+    }
+
     fn of([instructions, waves, others]: [u64; 3], needs: &Needs, limit: MaxEvents) -> Self {
         let mut instructions = instructions.min(needs.max_instructions.unwrap_or(u64::MAX));
         let per_instruction = 1.0 + needs.companions_per_instruction;
@@ -102,6 +130,7 @@ fn place_window(plan: &mut Plan, census: &Census, layer: Layer, share: u64, part
     if census.total(layer) <= share {
         return Ok(census.by_stream(layer, &(Cycles(0)..Cycles::MAX)));
     }
+    let share = share - census.error(layer);
     let mut finer = None;
     while let Some(span) = finer.as_ref().unwrap_or(census).histogram(layer).closer_look(share) {
         finer = Some(Census::take(plan, &span, parts)?);

@@ -1,4 +1,6 @@
 //! Counts a capture's events over time, by what it costs a timeline to draw them.
+//!
+//! An estimate from the survey's volumes takes no further pass. An exact count decodes the streams.
 
 use std::ops::Range;
 
@@ -9,6 +11,7 @@ use super::histogram::Histogram;
 use super::plan::Plan;
 use super::stream_reader::StreamReader;
 use crate::Result;
+use crate::decode::Volume;
 use crate::model::{CaptureInfo, Cycles, EventKind, FilterInForce};
 
 /// A wave is a slice, two samples of the waves' curve, and perhaps a track. A traced one is all that twice.
@@ -17,6 +20,8 @@ const WAVE: u64 = 4;
 const DISPATCH: u64 = 2;
 /// A sample has four counters, and some are followed by four zeros.
 const COUNTER_SAMPLE: u64 = 5;
+/// Each of up to 40 traced waves can have a few records that start before a window's end and have their tokens after it.
+const RECORDS_UNDER_WAY: u64 = 256;
 
 /// The kinds of event that each have a window of their own.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +55,8 @@ type ByLayer = [Histogram; Layer::ALL.len()];
 pub(super) struct Census {
     /// The first stream also has what belongs to the whole capture.
     by_stream: Vec<ByLayer>,
+    /// For each layer, how many more events a window may have than its parts say.
+    errors: [u64; Layer::ALL.len()],
 }
 
 impl Census {
@@ -63,8 +70,36 @@ impl Census {
         plan.options.expect_bytes(plan.stream_bytes());
         let count = |stream| count_stream(plan, stream, std::array::from_fn(|_| Histogram::new(span, parts)));
         let streams = (0..plan.streams.len()).into_par_iter().with_max_len(1);
-        let mut by_stream = streams.map(count).collect::<Result<Vec<_>>>()?;
+        let by_stream = streams.map(count).collect::<Result<Vec<_>>>()?;
+        Ok(Self::of_streams_and_capture(plan, by_stream, [0; _]))
+    }
 
+    /// There is no estimate if the survey found no volumes.
+    pub fn estimate(plan: &Plan, span: &Range<Cycles>, parts: u64) -> Option<Self> {
+        let mut by_stream = Vec::new();
+        let mut errors = [0; _];
+        for (stream, info) in plan.streams.iter().zip(&plan.info.streams) {
+            let mut layers: ByLayer = std::array::from_fn(|_| Histogram::new(span, parts));
+            let mut largest = [0; Layer::ALL.len()];
+            for volume in stream.volumes.as_ref()? {
+                let middle = Cycles(volume.span.start.0.midpoint(volume.span.end.0));
+                let time = info.clock.cycles(middle).min(span.end - Cycles(1)).max(span.start);
+                for (layer, events) in events_in(volume, &plan.info).into_iter().enumerate() {
+                    layers[layer].add(time, events);
+                    largest[layer] = events.max(largest[layer]);
+                }
+            }
+            // At each end, a window can take in a part of a volume whose middle lies outside.
+            for (error, events) in errors.iter_mut().zip(largest) {
+                *error += 2 * events;
+            }
+            errors[Layer::Instructions as usize] += RECORDS_UNDER_WAY;
+            by_stream.push(layers);
+        }
+        Some(Self::of_streams_and_capture(plan, by_stream, errors))
+    }
+
+    fn of_streams_and_capture(plan: &Plan, mut by_stream: Vec<ByLayer>, errors: [u64; Layer::ALL.len()]) -> Self {
         let [_, waves, others] = &mut by_stream[0];
         for dispatch in plan.info.shown_dispatches() {
             waves.add(dispatch.span.start.clamped_to(&plan.info.span).cycles, DISPATCH);
@@ -72,7 +107,15 @@ impl Census {
         for time in container_events(&plan.info) {
             others.add(time, 1);
         }
-        Ok(Self { by_stream })
+        Self { by_stream, errors }
+    }
+
+    pub fn is_estimate(&self) -> bool {
+        self.errors != [0; _]
+    }
+
+    pub fn error(&self, layer: Layer) -> u64 {
+        self.errors[layer as usize]
     }
 
     pub fn total(&self, layer: Layer) -> u64 {
@@ -121,8 +164,7 @@ fn count_stream(plan: &Plan, stream: usize, mut layers: ByLayer) -> Result<ByLay
     let clock = &info.clock;
     // What begins before the shown span is drawn from its start.
     let shown_from = |time: Cycles| clock.cycles(time.max(info.span.start));
-    // A word of shader data may be a marker as well.
-    let word = 1 + u64::from(plan.info.has_markers());
+    let word = shader_data_word(&plan.info);
     let [instructions, waves, others] = &mut layers;
     StreamReader::new(plan, stream).for_each_batch(|batch| {
         for item in batch.items() {
@@ -147,6 +189,18 @@ fn count_stream(plan: &Plan, stream: usize, mut layers: ByLayer) -> Result<ByLay
         Ok(())
     })?;
     Ok(layers)
+}
+
+/// The events of each layer that a volume has, or a few more.
+fn events_in(volume: &Volume, info: &CaptureInfo) -> [u64; Layer::ALL.len()] {
+    let words = shader_data_word(info) * volume.shader_data_words;
+    let others = volume.minor_events + words + COUNTER_SAMPLE * volume.counter_samples;
+    [volume.records, WAVE * (volume.waves + volume.traced_waves), others]
+}
+
+/// A word of shader data may be a marker as well.
+fn shader_data_word(info: &CaptureInfo) -> u64 {
+    1 + u64::from(info.has_markers())
 }
 
 /// The times of an RGP file's counter samples and queue timings.

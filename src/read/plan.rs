@@ -10,9 +10,9 @@ use super::filter::Filter;
 use super::find_code::find_code;
 use super::needs::Needs;
 use super::options::Options;
-use super::surveyed::{SurveyedStream, hull};
+use super::surveyed::{Depth, SurveyedStream, hull};
 use crate::code::{Catalog, CodeCache, LazySavedText, Matching, OperandSources, WalkRules};
-use crate::decode::Setup;
+use crate::decode::{Setup, Volume};
 use crate::host::Files;
 use crate::input::{Capture, Recording, UnreadableStream};
 use crate::model::{Address, CaptureInfo, Damage, DispatchIndex, Generation, InputProblem, listed};
@@ -34,6 +34,8 @@ pub(super) struct StreamPlan {
     /// The capture's index of each of the stream's dispatches.
     pub dispatches: Arc<[DispatchIndex]>,
     pub matching: Matching,
+    /// The survey finds these only for a budget, and only if no filter would change them.
+    pub volumes: Option<Vec<Volume>>,
 }
 
 pub(super) struct Plan {
@@ -66,7 +68,7 @@ impl Plan {
         if capture.streams.is_empty() {
             return Err(Error::input(&capture.path, InputProblem::NoStream));
         }
-        let streams = SurveyedStream::all(capture, options, needs_survey(capture, request))?;
+        let streams = SurveyedStream::all(capture, options, survey_depth(capture, request))?;
         let saved_code = capture.saved_code.clone();
         let saved: LazySavedText = LazyLock::new(Box::new(move || saved_code.read()));
         let (program, doubt_of_chip) = find_code(capture, &streams, &saved, &request.code_cache, options)?;
@@ -98,7 +100,7 @@ impl Plan {
             let silent_barrier_waits = stream.survey.silent_barrier_waits;
             let rules = WalkRules { generation: info.generation, silent_barrier_waits };
             let matching = saved_rows.clone().unwrap_or(Matching::Walk(rules));
-            StreamPlan { recording: stream.recording, setup, dispatches: stream.dispatches.into(), matching }
+            StreamPlan { recording: stream.recording, setup, dispatches: stream.dispatches.into(), matching, volumes: stream.survey.volumes }
         };
         let streams = streams.into_iter().map(stream_plan).collect();
         let unreadable = capture.unreadable.iter().filter(|stream| options.filter.keeps_se(stream.se));
@@ -125,14 +127,19 @@ impl Plan {
     }
 }
 
-fn needs_survey(capture: &Capture, request: &Request) -> bool {
+fn survey_depth(capture: &Capture, request: &Request) -> Depth {
     let filter = &request.options.filter;
-    request.needs.timeline
+    let keeps_whole_streams = !filter.selects_places() && !filter.selects_dispatches() && filter.cycles.is_none();
+    if request.needs.has_budget() && keeps_whole_streams {
+        return Depth::WithVolumes;
+    }
+    let is_needed = request.needs.timeline
         || request.needs.has_budget()
         || !capture.code.is_empty()
         || !capture.saved_code.is_none()
         || filter.selects_dispatches()
-        || filter.cycles.is_some()
+        || filter.cycles.is_some();
+    if is_needed { Depth::Scan } else { Depth::NotAtAll }
 }
 
 /// Why the filters on dispatches and cycles keep nothing of a capture.

@@ -10,6 +10,14 @@ use crate::decode::{Launch, Setup, Survey, guess_traced_cu};
 use crate::input::{Capture, Recording};
 use crate::model::{DispatchIndex, Generation, Warning};
 
+/// How closely a stream is looked at.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    NotAtAll,
+    Scan,
+    WithVolumes,
+}
+
 pub(super) struct SurveyedStream {
     pub recording: Recording,
     /// The CU whose instructions a gfx9 stream holds. Later generations tell it in a token.
@@ -21,15 +29,15 @@ pub(super) struct SurveyedStream {
 }
 
 impl SurveyedStream {
-    /// Takes the streams that the filter keeps, and with `scan` surveys them side by side.
-    pub fn all(capture: &Capture, options: &Options, scan: bool) -> Result<Vec<Self>> {
+    /// Takes the streams that the filter keeps, and surveys them side by side.
+    pub fn all(capture: &Capture, options: &Options, depth: Depth) -> Result<Vec<Self>> {
         let kept: Vec<_> = capture.streams.iter().filter(|stream| options.filter.keeps_se(stream.se())).collect();
-        let results: Vec<_> = kept.par_iter().with_max_len(1).map(|stream| Self::new(stream, options, scan)).collect();
+        let results: Vec<_> = kept.par_iter().with_max_len(1).map(|stream| Self::new(stream, options, depth)).collect();
         // Collecting in a second step gives the first stream's error, whichever thread was first.
         results.into_iter().collect()
     }
 
-    fn new(recording: &Recording, options: &Options, scan: bool) -> Result<Self> {
+    fn new(recording: &Recording, options: &Options, depth: Depth) -> Result<Self> {
         let traced_cu = match recording.as_raw() {
             Some(stream) if stream.generation == Generation::Gfx9 => {
                 stream.traced_cu.unwrap_or_else(|| guess_traced_cu(stream))
@@ -38,8 +46,8 @@ impl SurveyedStream {
         };
         let is_cancelled = || options.is_cancelled();
         let survey = match recording {
-            _ if !scan => Survey::default(),
-            Recording::Raw(stream) => Survey::of_cancellable(stream, traced_cu, is_cancelled)?,
+            _ if depth == Depth::NotAtAll => Survey::default(),
+            Recording::Raw(stream) => Survey::of_cancellable(stream, traced_cu, depth == Depth::WithVolumes, is_cancelled)?,
             Recording::Decoded(stream) => stream.survey(is_cancelled)?,
         };
         Ok(Self { recording: recording.clone(), traced_cu, survey, dispatches: Vec::new() })

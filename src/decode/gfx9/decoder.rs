@@ -1,5 +1,8 @@
 //! What each gfx9 token does.
 
+use std::hint::select_unpredictable;
+
+use super::ops::{self, OPS};
 use super::slots::{SLOT_INDICES, SLOTS_PER_SIMD, slot_index, slot_index_of};
 use super::wave::{Phase, TracedWave};
 use crate::decode::engine::Engine;
@@ -8,7 +11,7 @@ use crate::decode::queue::queue_number;
 use crate::decode::registers::compute;
 use crate::decode::stream::Stream;
 use crate::model::{
-    CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
+    Category, CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
 };
 use crate::token::gfx9::{INST, ISSUE, TICK, misc, token_type};
 use crate::token::{Field, Gfx9Reader, Kind, Method, Token, TokenBuffer, TokenHead};
@@ -36,6 +39,30 @@ impl Gfx9Decoder {
             },
         }
     }
+
+    /// Offers each token to `frequent`, which says whether it has dealt with it.
+    #[inline(always)]
+    fn read(
+        &mut self,
+        bytes: &[u8],
+        engine: &mut Engine,
+        limit: usize,
+        mut frequent: impl FnMut(&mut Interpreter, &mut Engine, &TokenHead) -> bool,
+    ) {
+        while self.reader.offset() < limit {
+            self.reader.fill(bytes, Method::Fastest, &mut self.buffer);
+            for head in self.reader.heads(&self.buffer) {
+                if !frequent(&mut self.interpreter, engine, &head) {
+                    self.interpreter.other_token(engine, &self.reader.whole_token(bytes, &head));
+                }
+            }
+            // The token at which filling stopped may be of any kind.
+            let Some(token) = self.reader.next(bytes) else { break };
+            if !frequent(&mut self.interpreter, engine, &token.head()) {
+                self.interpreter.other_token(engine, &token);
+            }
+        }
+    }
 }
 
 impl Family for Gfx9Decoder {
@@ -48,21 +75,20 @@ impl Family for Gfx9Decoder {
         }
     }
 
+    fn count(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) -> u64 {
+        self.interpreter.scanning = true;
+        let mut records = 0;
+        self.read(bytes, engine, limit, |_, _, head| {
+            let Some(change) = change_in_records(head.word) else { return false };
+            records += change;
+            true
+        });
+        u64::try_from(records).unwrap_or(0)
+    }
+
     fn decode(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) {
         self.interpreter.scanning = false;
-        while self.reader.offset() < limit {
-            self.reader.fill(bytes, Method::Fastest, &mut self.buffer);
-            for head in self.reader.heads(&self.buffer) {
-                if !self.interpreter.instruction_token(engine, &head) {
-                    self.interpreter.other_token(engine, &self.reader.whole_token(bytes, &head));
-                }
-            }
-            // The token at which filling stopped may be of any kind.
-            let Some(token) = self.reader.next(bytes) else { break };
-            if !self.interpreter.instruction_token(engine, &token.head()) {
-                self.interpreter.other_token(engine, &token);
-            }
-        }
+        self.read(bytes, engine, limit, |interpreter, engine, head| interpreter.instruction_token(engine, head));
     }
 
     fn release_sleeping_waves(&mut self, engine: &mut Engine) {
@@ -248,6 +274,19 @@ impl Interpreter {
         }
         engine.vacate(token, !self.after_loss);
     }
+}
+
+/// How many records an ISSUE token opens, or an INST token takes back. Other tokens give nothing.
+#[inline(always)]
+fn change_in_records(word: u32) -> Option<i64> {
+    // The codes that make a record have their high bit set.
+    const HIGH_BITS: u32 = 0xAAAA_AAAA;
+    let opened = (ISSUE.bits(Field::Codes).short().of(word) & HIGH_BITS).count_ones();
+    let op = OPS[INST.bits(Field::Op).short().of(word) as usize % ops::COUNT];
+    let taken_back = op.category == Category::None;
+    let is_issue = token_type(word) == ISSUE.prefix;
+    let change = select_unpredictable(is_issue, i64::from(opened), -i64::from(taken_back));
+    (is_issue | (token_type(word) == INST.prefix)).then_some(change)
 }
 
 fn register(engine: &mut Engine, token: &Token) {

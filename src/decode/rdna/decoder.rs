@@ -14,7 +14,7 @@ use crate::model::{
     Cycles, Damage, EventKind, Generation, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData, Ticks,
     TracedPlace,
 };
-use crate::token::{Field, Kind, Method, RdnaReader, StampMeaning, Token, TokenBuffer};
+use crate::token::{Field, Kind, Method, RdnaReader, StampMeaning, Token, TokenBuffer, TokenHead};
 
 /// The `Type` of a REG_INIT that writes the dispatch initiator.
 const DISPATCH_INITIATOR_TYPE: u64 = 2;
@@ -57,6 +57,30 @@ impl RdnaDecoder {
         };
         Self { buffer: reader.new_buffer(setup.executions), reader, interpreter }
     }
+
+    /// Offers each token to `frequent`, which says whether it has dealt with it.
+    #[inline(always)]
+    fn read(
+        &mut self,
+        bytes: &[u8],
+        engine: &mut Engine,
+        limit: usize,
+        mut frequent: impl FnMut(&mut TracedSimd, &mut Engine, Kind, &TokenHead) -> bool,
+    ) {
+        while self.reader.offset() < limit && !self.reader.at_end(bytes) {
+            let left_over = self.reader.fill(bytes, Method::Fastest, &mut self.buffer);
+            for head in self.reader.heads(&self.buffer) {
+                if !frequent(&mut self.interpreter.simd, engine, self.reader.kind(head.word), &head) {
+                    self.interpreter.rare_token(engine, &self.reader.whole_token(bytes, &head));
+                }
+            }
+            if let Some(token) = left_over
+                && !frequent(&mut self.interpreter.simd, engine, token.kind(), &token.head())
+            {
+                self.interpreter.rare_token(engine, &token);
+            }
+        }
+    }
 }
 
 impl Family for RdnaDecoder {
@@ -69,21 +93,20 @@ impl Family for RdnaDecoder {
         }
     }
 
+    fn count(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) -> u64 {
+        self.interpreter.scanning = true;
+        let mut records = 0;
+        self.read(bytes, engine, limit, |simd, engine, kind, head| {
+            let Some(count) = simd.records_of(engine, kind, head.word) else { return false };
+            records += u64::from(count);
+            true
+        });
+        records
+    }
+
     fn decode(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) {
         self.interpreter.scanning = false;
-        while self.reader.offset() < limit && !self.reader.at_end(bytes) {
-            let left_over = self.reader.fill(bytes, Method::Fastest, &mut self.buffer);
-            for head in self.reader.heads(&self.buffer) {
-                if !self.interpreter.simd.frequent_token(engine, self.reader.kind(head.word), &head) {
-                    self.interpreter.rare_token(engine, &self.reader.whole_token(bytes, &head));
-                }
-            }
-            if let Some(token) = left_over
-                && !self.interpreter.simd.frequent_token(engine, token.kind(), &token.head())
-            {
-                self.interpreter.rare_token(engine, &token);
-            }
-        }
+        self.read(bytes, engine, limit, |simd, engine, kind, head| simd.frequent_token(engine, kind, head));
     }
 
     fn release_sleeping_waves(&mut self, engine: &mut Engine) {

@@ -4,7 +4,7 @@ use super::executions::{Executions, IssuedRecord, Unit};
 use super::ops::{self, Effect, Op, OpTable};
 use super::wave::TracedWave;
 use crate::decode::engine::Engine;
-use crate::model::{Cycles, EventKind, OtherSimdOp};
+use crate::model::{Category, Cycles, EventKind, OtherSimdOp};
 use crate::token::rdna::VALU_CODES;
 use crate::token::{Field, Kind, ShortBits, TokenHead, TokenSet};
 
@@ -97,6 +97,24 @@ impl TracedSimd {
             return true;
         }
         self.less_frequent_token(engine, kind, head.word, head.time)
+    }
+
+    /// How many records a token makes at most, if it is of a kind that makes any.
+    #[inline(always)]
+    pub fn records_of(&self, engine: &Engine, kind: Kind, word: u32) -> Option<u32> {
+        match kind {
+            Kind::Valu | Kind::Immed => Some(1),
+            Kind::WaveReady => Some(0),
+            Kind::ImmedMask => Some(self.fields.slot_mask.of(word).count_ones()),
+            Kind::Inst => {
+                let op = self.ops.get(self.fields.inst_op.of(word));
+                let has_record = matches!(op.effect, Effect::Issue | Effect::Matrix | Effect::Call | Effect::Immediate);
+                // The wait that follows a barrier's signal gets a record even if it has no token.
+                let may_hide_a_wait = engine.silent_barrier_waits && op.category == Category::Message;
+                Some(u32::from(has_record) + u32::from(may_hide_a_wait))
+            }
+            _ => None,
+        }
     }
 
     #[inline(never)]
