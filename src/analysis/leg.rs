@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::observations::{Activity, Stretch};
+use super::observations::Activity;
+use super::pipes::QueuedStretch;
 use crate::model::Cycles;
 
 /// A leg that has this many entries more than it had when it was last summed up is summed up again.
@@ -31,16 +32,14 @@ impl Leg {
         self.activities.len()
     }
 
-    /// Gives the leg so far, and begins the next at `time`.
-    pub fn take_and_restart(&mut self, time: Cycles) -> Self {
-        let next = Self { activities: Vec::with_capacity(self.activities.len()), ..Self::starting_at(time) };
-        std::mem::replace(self, next)
-    }
-
-    #[inline(always)]
-    pub fn add(&mut self, stretch: &Stretch) {
-        self.span.end = stretch.span.end;
-        self.activities.push((stretch.activity, stretch.cycles()));
+    /// Adds the stretches that follow on from its end.
+    pub fn extend(&mut self, stretches: &[QueuedStretch]) {
+        let mut end = self.span.end;
+        self.activities.extend(stretches.iter().map(|stretch| {
+            let start = std::mem::replace(&mut end, stretch.end);
+            (stretch.activity, stretch.end - start)
+        }));
+        self.span.end = end;
         if self.activities.len() > 2 * self.summed_up_length + GROWTH {
             self.sum_up();
         }
@@ -89,8 +88,8 @@ mod tests {
     fn a_long_leg_stays_short_and_loses_no_cycle() {
         let mut leg = Leg::starting_at(Cycles(0));
         for step in 0..30_000 {
-            let span = Cycles(2 * step)..Cycles(2 * step + 2);
-            leg.add(&Stretch { span, activity: Activity::new(CauseCode::GAP, Some(step as usize % 3)) });
+            let activity = Activity::new(CauseCode::GAP, Some(step as usize % 3));
+            leg.extend(&[QueuedStretch { end: Cycles(2 * step + 2), activity }]);
         }
         let turns = leg.activities_from(Cycles(10));
         let total = |site| turns.iter().filter(|turn| turn.0.site() == Some(site)).map(|turn| turn.1.0).sum::<u64>();

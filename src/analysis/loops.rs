@@ -17,8 +17,8 @@ pub(super) struct LoopTracker {
     calls: Vec<Call>,
     /// The passes that the wave is in, outermost first.
     open: Vec<OpenPass>,
-    /// The function and the innermost loop of its latest record.
-    surroundings: Option<(usize, Option<u32>)>,
+    /// The site indices at which it can go on without any pass beginning or ending.
+    uneventful: Range<usize>,
     /// The visits that have ended, and have not been taken.
     visits: Vec<Visit>,
 }
@@ -54,30 +54,40 @@ impl LoopTracker {
         observer: &mut O,
         wave: &mut O::Wave,
     ) {
-        let surroundings = site.map(|site| site.surroundings());
-        let repeats = site.zip(self.open.last()).is_some_and(|(site, pass)| pass.first_recorded == site.index());
-        if surroundings != self.surroundings || repeats {
-            self.surroundings = surroundings;
-            self.change_pass(site, time, listing, observer, wave);
+        match site {
+            Some(site) if self.uneventful.contains(&site.index()) => {}
+            Some(site) => self.change_pass(site.index(), time, listing, observer, wave),
+            None if self.calls.is_empty() => {}
+            None => self.leave_all(time, listing, observer, wave),
         }
+    }
+
+    fn leave_all<O: Observer>(&mut self, time: Cycles, listing: &Listing, observer: &mut O, wave: &mut O::Wave) {
+        self.leave_loops(0, time, listing, observer, wave);
+        self.calls.clear();
+        self.uneventful = 0..0;
     }
 
     fn change_pass<O: Observer>(
         &mut self,
-        site: Option<Site>,
+        index: usize,
         time: Cycles,
         listing: &Listing,
         observer: &mut O,
         wave: &mut O::Wave,
     ) {
-        let Some(site) = site else {
-            self.leave_loops(0, time, listing, observer, wave);
-            return self.calls.clear();
-        };
+        let Some(site) = listing.site_at(index) else { return };
         if self.calls.last().is_none_or(|call| call.function != site.function_start()) {
             self.call_or_return(site.function_start(), time, listing, observer, wave);
         }
         self.move_to(site, time, listing, observer, wave);
+
+        self.uneventful = site.run_in_same_loop();
+        match self.open.last().map(|pass| pass.first_recorded) {
+            Some(repeat) if repeat <= index => self.uneventful.start = self.uneventful.start.max(repeat + 1),
+            Some(repeat) => self.uneventful.end = self.uneventful.end.min(repeat),
+            None => {}
+        }
     }
 
     /// A window opens at `time`, while the wave is at `site`.

@@ -8,7 +8,7 @@ use super::observer::Observer;
 use super::pipes::unit_of;
 use super::turns::{TurnReceiver, TurnTracker, plain_cause};
 use super::waits::WaitTracker;
-use crate::code::Listing;
+use crate::code::{Listing, Site};
 use crate::model::{Cycles, Instruction, StateSpan, Wave};
 
 pub(super) struct OpenWave<O: Observer> {
@@ -28,21 +28,41 @@ struct TurnDispatcher<'a, O: Observer> {
     observed: &'a mut O::Wave,
     leg: &'a mut Option<Leg>,
     handover: &'a mut Handover,
+    /// How many of the handover's stretches the legs have had. They take many at once, which is quicker.
+    stretches_in_legs: usize,
+}
+
+impl<'a, O: Observer> TurnDispatcher<'a, O> {
+    fn new(
+        observer: &'a mut O,
+        observed: &'a mut O::Wave,
+        leg: &'a mut Option<Leg>,
+        handover: &'a mut Handover,
+    ) -> Self {
+        Self { observer, observed, leg, stretches_in_legs: handover.pipes.stretches().len(), handover }
+    }
+
+    fn extend_leg(&mut self) {
+        let stretches = self.handover.pipes.stretches();
+        if let Some(leg) = self.leg {
+            leg.extend(&stretches[self.stretches_in_legs..]);
+        }
+        self.stretches_in_legs = stretches.len();
+    }
 }
 
 impl<O: Observer> TurnReceiver for TurnDispatcher<'_, O> {
     #[inline(always)]
     fn stretch(&mut self, stretch: Stretch) {
         self.observer.stretch(self.observed, &stretch);
-        if let Some(leg) = self.leg {
-            leg.add(&stretch);
-        }
         self.handover.pipes.add_stretch(&stretch);
     }
 
     fn arrival(&mut self, site: usize, time: Cycles) {
+        self.extend_leg();
         if let Some(leg) = self.leg {
-            self.handover.arrivals.push(BarrierArrival { site, time, leg: leg.take_and_restart(time) });
+            let leg = std::mem::replace(leg, Leg::starting_at(time));
+            self.handover.arrivals.push(BarrierArrival { site, time, leg });
         }
     }
 }
@@ -74,16 +94,16 @@ impl<O: Observer> OpenWave<O> {
             handover.pipes.begin_wave(listing.site(first).is_some_and(|site| site.function_has_matrix()));
             self.take_lead_in(wave, listing, observer, &mut handover);
         }
-        let mut turns =
-            TurnDispatcher { observer, observed: &mut self.observed, leg: &mut self.leg, handover: &mut handover };
-        for (number, record) in (self.records_seen..).zip(records) {
-            let mut executed = executed(record, number, listing);
+        let mut turns = TurnDispatcher::new(observer, &mut self.observed, &mut self.leg, &mut handover);
+        for (number, (record, site)) in (self.records_seen..).zip(listing.with_sites(records)) {
+            let mut executed = executed(record, number, site);
             self.waits.step(&mut executed);
             self.turns.step(&executed, &mut turns);
             self.loops.step(executed.site, record.start, listing, turns.observer, turns.observed);
             turns.handover.pipes.add_work(&executed);
             turns.observer.instruction(turns.observed, &executed);
         }
+        turns.extend_leg();
         self.records_seen += records.len() as u64;
         handover.visits = self.loops.take_visits();
         handover
@@ -93,15 +113,16 @@ impl<O: Observer> OpenWave<O> {
     fn take_lead_in(&mut self, wave: &Wave, listing: &Listing, observer: &mut O, handover: &mut Handover) {
         let Some((under_way, earlier)) = wave.lead_in.records.split_last() else { return };
         for record in earlier {
-            self.waits.step(&mut executed(record, 0, listing));
+            self.waits.step(&mut executed(record, 0, listing.site(record)));
         }
-        let mut executed = executed(under_way, 0, listing);
+        let mut executed = executed(under_way, 0, listing.site(under_way));
         let arrives = executed.site.is_some_and(|site| site.arrives_at_barrier());
         handover.skipped_meetings = Some(wave.lead_in.barriers.saturating_sub(arrives.into()));
         self.loops.enter_midway(executed.site, wave.begin, listing, observer, &mut self.observed);
         self.waits.step(&mut executed);
-        let mut turns = TurnDispatcher { observer, observed: &mut self.observed, leg: &mut self.leg, handover };
+        let mut turns = TurnDispatcher::new(observer, &mut self.observed, &mut self.leg, handover);
         self.turns.step(&executed, &mut turns);
+        turns.extend_leg();
         self.waits.disown_outstanding();
     }
 
@@ -112,9 +133,9 @@ impl<O: Observer> OpenWave<O> {
     pub fn end(mut self, wave: &Wave, listing: &Listing, observer: &mut O) -> Handover {
         // Under a window, the lead-in may be all that the wave has.
         let mut handover = self.take_records(wave, &[], listing, observer);
-        let mut turns =
-            TurnDispatcher { observer, observed: &mut self.observed, leg: &mut self.leg, handover: &mut handover };
+        let mut turns = TurnDispatcher::new(observer, &mut self.observed, &mut self.leg, &mut handover);
         self.turns.finish(wave, &mut turns);
+        turns.extend_leg();
         handover.pipes.end_wave();
         handover.last_leg = self.leg;
 
@@ -130,8 +151,7 @@ impl<O: Observer> OpenWave<O> {
 
 /// A record, with all that can be told without the records before it.
 #[inline(always)]
-fn executed<'a>(record: &'a Instruction, number: u64, listing: &'a Listing) -> Executed<'a> {
-    let site = listing.site(record);
+fn executed<'a>(record: &'a Instruction, number: u64, site: Option<Site<'a>>) -> Executed<'a> {
     Executed {
         record,
         number,
@@ -140,7 +160,7 @@ fn executed<'a>(record: &'a Instruction, number: u64, listing: &'a Listing) -> E
         waited_for: &[],
         blocked_by: None,
         likeliest: None,
-        cause: plain_cause(record.category, site.map_or(record.class(), |site| site.class())),
+        cause: plain_cause(record.category, site.map_or_else(|| record.class(), |site| site.class())),
         unit: unit_of(record, site),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::cause::{CauseCode, WaveCause};
 use super::observations::{Activity, Executed, Stretch};
-use crate::model::{Category, Class, Cycles, Generation, Wave};
+use crate::model::{Category, Class, Cycles, Generation, Instruction, Wave};
 
 pub(super) struct TurnTracker {
     /// The wave's life is booked up to here.
@@ -91,7 +91,7 @@ impl TurnTracker {
                 self.book(before.start.min(end), before.activity.with(CauseCode::GAP), receiver);
                 self.book_record(&before, end, receiver);
             }
-            Some(before) => self.end_turn_at_barrier(&before, executed, receiver),
+            Some(before) => self.end_turn_at_barrier(before, executed.record, executed.cause, receiver),
             None => self.book(start, Activity::new(CauseCode::START_UP, None), receiver),
         }
         if executed.cause == WaveCause::Barrier
@@ -117,17 +117,22 @@ impl TurnTracker {
     }
 
     #[cold]
-    fn end_turn_at_barrier(&mut self, turn: &Turn, next: &Executed, receiver: &mut impl TurnReceiver) {
+    fn end_turn_at_barrier(
+        &mut self,
+        turn: Turn,
+        record: &Instruction,
+        cause: WaveCause,
+        receiver: &mut impl TurnReceiver,
+    ) {
         let role = self.role.take().unwrap_or_default();
-        let record = next.record;
         self.book_turn(
-            turn,
+            &turn,
             role,
             if role.takes_next_gap { record.start } else { turn.end.min(record.start) },
             receiver,
         );
         // The record of an instruction such as `s_nop` takes in the gap before it.
-        if role.takes_next_gap && record.category == Category::Immed && matches!(next.cause, WaveCause::Issue(_)) {
+        if role.takes_next_gap && record.category == Category::Immed && matches!(cause, WaveCause::Issue(_)) {
             self.role = Some(BarrierRole { covers: Some((turn.activity, record.issued)), ..BarrierRole::default() });
         }
     }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::cause::{WaitKind, WaveCause};
 use super::keys::IdleCause;
 use super::observations::{Dependency, Executed};
-use crate::code::{CounterUse, Site};
+use crate::code::CounterUse;
 use crate::model::{Category, Class, Cycles, Instruction};
 
 /// A wait that has nothing to wait for can still stall this long, which is one round of issue on gfx9.
@@ -70,18 +70,25 @@ struct Outstanding {
 
 impl WaitTracker {
     /// Fills in what `executed` waited for, and what that time is booked to.
+    ///
+    /// No call that is not inlined gets `executed`, so that it can stay in registers. That saves a tenth of a report.
     #[inline(always)]
     pub fn step<'a>(&'a mut self, executed: &mut Executed<'a>) {
-        let Some(site) = executed.site else { return self.step_without_code(executed) };
-        let counters = site.counters();
         let record = executed.record;
+        let Some(site) = executed.site else {
+            if let Some(kind) = self.step_without_code(record) {
+                executed.cause = WaveCause::Wait(kind);
+            }
+            return;
+        };
+        let counters = site.counters();
         if counters.raises != 0 {
             let dependency =
                 Dependency { number: executed.number, site: site.index(), start: record.start, issued: record.issued };
             self.raise(counters, dependency, Access { issued: record.issued, kind: WaitKind::of(site.class()) });
             executed.is_awaitable = true;
         } else if site.class() == Class::Wait {
-            self.wait(executed, site);
+            self.wait(executed, counters);
         } else if site.class() == Class::Barrier {
             executed.blocked_by = Some(IdleCause::Barrier);
             executed.cause = WaveCause::Barrier;
@@ -89,18 +96,21 @@ impl WaitTracker {
     }
 
     /// The hardware does not tell waits, barriers and `s_nop` apart, so any of them that blocks is taken for a wait.
+    /// This gives the kind of such a wait.
     #[inline]
-    fn step_without_code(&mut self, executed: &mut Executed) {
-        let record = executed.record;
+    fn step_without_code(&mut self, record: &Instruction) -> Option<WaitKind> {
         let kind = WaitKind::of(record.class());
         if let Some(newest) = self.accesses_without_code.get_mut(kind as usize) {
             *newest = Some(Access { issued: record.issued, kind });
-        } else if record.category == Category::Immed && blocked(record) {
-            let accesses = std::mem::take(&mut self.accesses_without_code).into_iter().flatten();
-            let likeliest =
-                accesses.reduce(|one, other| if one.is_as_likely_as(other, record.end()) { one } else { other });
-            executed.cause = WaveCause::Wait(likeliest.map_or(WaitKind::Other, |access| access.kind));
+            return None;
         }
+        if record.category != Category::Immed || !blocked(record) {
+            return None;
+        }
+        let accesses = std::mem::take(&mut self.accesses_without_code).into_iter().flatten();
+        let likeliest =
+            accesses.reduce(|one, other| if one.is_as_likely_as(other, record.end()) { one } else { other });
+        Some(likeliest.map_or(WaitKind::Other, |access| access.kind))
     }
 
     /// Keeps what has been issued so far out of all later dependencies. It still gives waits their causes.
@@ -110,7 +120,7 @@ impl WaitTracker {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn raise(&mut self, counters: &CounterUse, dependency: Dependency, access: Access) {
         for counter in set_bits(counters.raises) {
             let queue = &mut self.outstanding[counter];
@@ -132,8 +142,8 @@ impl WaitTracker {
         }
     }
 
-    fn wait<'a>(&'a mut self, executed: &mut Executed<'a>, site: Site) {
-        let counters = site.counters();
+    #[inline(always)]
+    fn wait<'a>(&'a mut self, executed: &mut Executed<'a>, counters: &CounterUse) {
         let likeliest = self.retire(counters, executed.record.end());
         let kind = match likeliest {
             Some((access, _)) => access.kind,

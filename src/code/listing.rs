@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::placed::PlacedFunction;
-use super::site::{ListedFunction, Site};
+use super::site::{FunctionSites, ListedFunction, Site};
 use crate::model::{ElfAddress, Instruction, SiteIndex};
 
 /// The position of a function in a [`Listing`].
@@ -38,6 +38,23 @@ impl Listing {
     pub fn site_at(&self, index: usize) -> Option<Site<'_>> {
         let listed = self.functions.get(self.slots.get(index)?.0 as usize)?;
         Some(listed.site(index - listed.first.position()))
+    }
+
+    /// Each of `records` with its instruction. This is quicker than asking for each, as most share their function.
+    #[inline(always)]
+    pub(crate) fn with_sites<'a>(
+        &'a self,
+        records: &'a [Instruction],
+    ) -> impl Iterator<Item = (&'a Instruction, Option<Site<'a>>)> {
+        let mut latest: Option<FunctionSites> = None;
+        records.iter().map(move |record| {
+            let site = latest.and_then(|function| function.site_at(record.site as usize)).or_else(|| {
+                let site = self.site(record)?;
+                latest = Some(site.siblings());
+                Some(site)
+            });
+            (record, site)
+        })
     }
 
     /// The instruction at an ELF address of the code object with this [`Site::code_object`].

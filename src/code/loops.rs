@@ -27,6 +27,8 @@ pub(super) struct Loops {
     pub all: Vec<NaturalLoop>,
     /// The number of the innermost loop around each instruction. This is empty if there are no loops.
     pub innermost: Vec<Option<u32>>,
+    /// The positions whose innermost loop is not that of the one before, in order.
+    changes: Vec<usize>,
 }
 
 impl Loops {
@@ -52,7 +54,7 @@ impl Loops {
             return None;
         }
         let dominators = Dominators::of(&blocks)?;
-        let mut loops = Self { all: Vec::new(), innermost: vec![None; ops.len()] };
+        let mut loops = Self { innermost: vec![None; ops.len()], ..Self::default() };
         // For each block, the head of the latest loop that it was found to be in.
         let mut latest_head = vec![None; blocks.count()];
         // In postorder, the heads of inner loops come first.
@@ -76,7 +78,14 @@ impl Loops {
                 }
             }
         }
+        loops.changes = (1..ops.len()).filter(|&at| loops.innermost[at] != loops.innermost[at - 1]).collect();
         Some(loops)
+    }
+
+    /// The unbroken positions around one that share its innermost loop, in a function of this length.
+    pub fn run_around(&self, position: usize, length: usize) -> Range<usize> {
+        let (before, after) = self.changes.split_at(self.changes.partition_point(|&change| change <= position));
+        before.last().copied().unwrap_or(0)..after.first().copied().unwrap_or(length)
     }
 
     /// Puts a block into the loop with this number, or the block's inner loop if it has one.

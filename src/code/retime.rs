@@ -33,13 +33,15 @@ pub(super) struct Retimer {
     waits: VecDeque<Range<Cycles>>,
     /// The states in which a wait may still be inserted.
     held_states: Vec<StateSpan>,
+    /// Without this, no state needs to be held back.
+    may_insert_waits: bool,
 }
 
 impl Retimer {
     const MOST_HELD_STATES: usize = 4096;
 
-    pub fn new(begin: Cycles) -> Self {
-        Self { begin, previous_end: None, waits: VecDeque::new(), held_states: Vec::new() }
+    pub fn new(begin: Cycles, may_insert_waits: bool) -> Self {
+        Self { begin, previous_end: None, waits: VecDeque::new(), held_states: Vec::new(), may_insert_waits }
     }
 
     /// Changes `records`, which `later` ones follow, and gives the states that are settled.
@@ -76,7 +78,7 @@ impl Retimer {
             (None, None) => Cycles(0),
         };
         insert_all(records, &inserted);
-        self.settle(states, settled_until)
+        if self.may_insert_waits { self.settle(states, settled_until) } else { states }
     }
 
     /// The record of a wait that fills the gap before `next`. Where there is no gap, it takes a cycle from `next`.

@@ -1,5 +1,6 @@
 //! What a sink can ask about an instruction and its loops.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::classify::Flow;
@@ -25,14 +26,29 @@ pub(super) struct ListedFunction {
 pub struct Site<'a> {
     listed: &'a ListedFunction,
     op: &'a Op,
-    /// The position counts from the function's first instruction.
-    position: usize,
+    index: usize,
+}
+
+/// The instructions of one function, with no pointer left to follow.
+#[derive(Clone, Copy)]
+pub(super) struct FunctionSites<'a> {
+    listed: &'a ListedFunction,
+    ops: &'a [Op],
+    first: usize,
+}
+
+impl<'a> FunctionSites<'a> {
+    /// The instruction with this [`Site::index`], if it is one of them.
+    #[inline(always)]
+    pub fn site_at(self, index: usize) -> Option<Site<'a>> {
+        Some(Site { listed: self.listed, op: self.ops.get(index.wrapping_sub(self.first))?, index })
+    }
 }
 
 impl ListedFunction {
     #[inline]
     pub fn site(&self, position: usize) -> Site<'_> {
-        Site { listed: self, op: &self.function.ops[position], position }
+        Site { listed: self, op: &self.function.ops[position], index: self.first.position() + position }
     }
 
     pub fn sites(&self) -> impl Iterator<Item = Site<'_>> {
@@ -47,7 +63,18 @@ impl<'a> Site<'a> {
     /// call, unless a code object has over 128 KiB of those.
     #[inline]
     pub fn index(&self) -> usize {
-        self.function_start() + self.position
+        self.index
+    }
+
+    /// Its position, counted from its function's first instruction.
+    #[inline]
+    fn position(&self) -> usize {
+        self.index - self.function_start()
+    }
+
+    #[inline]
+    pub(super) fn siblings(&self) -> FunctionSites<'a> {
+        FunctionSites { listed: self.listed, ops: &self.listed.function.ops, first: self.function_start() }
     }
 
     /// The record as an execution of this instruction, for testing a sink.
@@ -107,25 +134,26 @@ impl<'a> Site<'a> {
     /// Operands are there if [`Needs::operands`](crate::Needs::operands) asked for them, and the profiler's files or
     /// [`Options::disassembler`](crate::Options::disassembler) gave them.
     pub fn text(&self) -> &'a str {
-        self.listed.placed.text(self.position).unwrap_or(self.mnemonic())
+        self.listed.placed.text(self.position()).unwrap_or(self.mnemonic())
     }
 
     /// Its source line, then the lines from which it was inlined. That is empty without debug information.
     pub fn source(&self) -> &'a [SourceLine] {
-        self.listed.placed.lines(self.position)
+        self.listed.placed.lines(self.position())
     }
 
     /// The innermost loop around it.
     #[inline]
     pub fn innermost_loop(&self) -> Option<Loop<'a>> {
-        let number = (*self.listed.function.loops().innermost.get(self.position)?)?;
+        let number = (*self.listed.function.loops().innermost.get(self.position())?)?;
         Some(Loop { listed: self.listed, number })
     }
 
-    /// Its function and its innermost loop, in a form that is quick to compare.
-    #[inline(always)]
-    pub(crate) fn surroundings(&self) -> (usize, Option<u32>) {
-        (self.function_start(), self.listed.function.loops().innermost.get(self.position).copied().flatten())
+    /// The indices of the instructions around it that have the same innermost loop, as far as they are unbroken.
+    pub(crate) fn run_in_same_loop(&self) -> Range<usize> {
+        let function = &self.listed.function;
+        let run = function.loops().run_around(self.position(), function.ops.len());
+        self.function_start() + run.start..self.function_start() + run.end
     }
 
     /// Whether `record` gives the matrix unit work. gfx9 reports a move of an accumulator as a matrix op too.
@@ -229,7 +257,7 @@ impl<'a> Loop<'a> {
         if head.op.flow != Flow::Silent {
             return head.index();
         }
-        let next = self.listed.function.steps.at(head.position as u32).next;
+        let next = self.listed.function.steps.at(head.position() as u32).next;
         self.listed.first.after(next).position()
     }
 }

@@ -66,7 +66,7 @@ impl Stitcher {
             pending: Vec::new(),
             settled: 0,
             anchors: VecDeque::new(),
-            retimer: Retimer::new(begin),
+            retimer: Retimer::new(begin, rules.silent_barrier_waits),
             matched: 0,
             reached_end: false,
             mismatch: None,

@@ -24,6 +24,13 @@ pub(crate) struct Setup {
 impl Setup {
     /// Decodes all of a stream, with its minor events.
     pub fn whole(traced_cu: u8) -> Self {
-        Self { traced_cu, early_loads: Vec::new(), decoded_bytes: 0..usize::MAX, counts_records: false, minor_events: true, executions: false }
+        Self {
+            traced_cu,
+            early_loads: Vec::new(),
+            decoded_bytes: 0..usize::MAX,
+            counts_records: false,
+            minor_events: true,
+            executions: false,
+        }
     }
 }

@@ -35,18 +35,26 @@ pub enum Category {
 }
 
 impl Category {
+    /// The class of each category, by its number. A `match` would be a jump that the processor cannot predict.
+    const CLASSES: [Class; Self::Bvh as usize + 1] = {
+        let mut classes = [Class::Other; _];
+        classes[Self::Smem as usize] = Class::Smem;
+        classes[Self::Salu as usize] = Class::Salu;
+        classes[Self::Vmem as usize] = Class::Vmem;
+        classes[Self::Flat as usize] = Class::Vmem;
+        classes[Self::Bvh as usize] = Class::Vmem;
+        classes[Self::Lds as usize] = Class::Lds;
+        classes[Self::Valu as usize] = Class::Valu;
+        classes[Self::Jump as usize] = Class::Branch;
+        classes[Self::Next as usize] = Class::Branch;
+        classes[Self::Immed as usize] = Class::Immed;
+        classes
+    };
+
     /// The class of such an instruction, as far as the trace alone tells.
+    #[inline]
     pub fn class(self) -> Class {
-        match self {
-            Self::Smem => Class::Smem,
-            Self::Salu => Class::Salu,
-            Self::Vmem | Self::Flat | Self::Bvh => Class::Vmem,
-            Self::Lds => Class::Lds,
-            Self::Valu => Class::Valu,
-            Self::Jump | Self::Next => Class::Branch,
-            Self::Immed => Class::Immed,
-            Self::None | Self::Context | Self::Message => Class::Other,
-        }
+        Self::CLASSES[self as usize]
     }
 
     /// The name in `dump`.

@@ -100,7 +100,13 @@ impl Plan {
             let silent_barrier_waits = stream.survey.silent_barrier_waits;
             let rules = WalkRules { generation: info.generation, silent_barrier_waits };
             let matching = saved_rows.clone().unwrap_or(Matching::Walk(rules));
-            StreamPlan { recording: stream.recording, setup, dispatches: stream.dispatches.into(), matching, volumes: stream.survey.volumes }
+            StreamPlan {
+                recording: stream.recording,
+                setup,
+                dispatches: stream.dispatches.into(),
+                matching,
+                volumes: stream.survey.volumes,
+            }
         };
         let streams = streams.into_iter().map(stream_plan).collect();
         let unreadable = capture.unreadable.iter().filter(|stream| options.filter.keeps_se(stream.se));

@@ -47,7 +47,9 @@ impl SurveyedStream {
         let is_cancelled = || options.is_cancelled();
         let survey = match recording {
             _ if depth == Depth::NotAtAll => Survey::default(),
-            Recording::Raw(stream) => Survey::of_cancellable(stream, traced_cu, depth == Depth::WithVolumes, is_cancelled)?,
+            Recording::Raw(stream) => {
+                Survey::of_cancellable(stream, traced_cu, depth == Depth::WithVolumes, is_cancelled)?
+            }
             Recording::Decoded(stream) => stream.survey(is_cancelled)?,
         };
         Ok(Self { recording: recording.clone(), traced_cu, survey, dispatches: Vec::new() })

@@ -4,13 +4,15 @@ use super::waves::QueuedStretch;
 use super::work;
 use crate::analysis::keys::Pipe;
 use crate::analysis::observations::{Executed, Stretch};
-use crate::model::{Cycles, WaveId};
+use crate::model::{Cycles, Instruction};
 
-/// There is about one change for each record and they are sorted, so this is kept small.
+/// There is about one change for each record and they are sorted, so this is kept to eight bytes.
 #[derive(Clone, Copy)]
 pub(super) enum Change {
-    Arrival(WaveId),
-    Work { pipe: Pipe, cycles: u16, site: Option<u32> },
+    /// The wave that has waited longest to arrive at this time does.
+    Arrival,
+    /// A record without an instruction has [`Instruction::NO_SITE`].
+    Work { pipe: Pipe, cycles: u16, site: u32 },
 }
 
 #[derive(Default)]
@@ -39,12 +41,17 @@ impl PipeFeed {
         let Some((pipe, cycles)) = executed.unit else { return };
         let start = work::start_of(executed.record, pipe, cycles);
         let cycles = u16::try_from(cycles.0).unwrap_or(u16::MAX);
-        self.changes.push((start, Change::Work { pipe, cycles, site: executed.site.map(|site| site.index() as u32) }));
+        let site = executed.site.map_or(Instruction::NO_SITE, |site| site.index() as u32);
+        self.changes.push((start, Change::Work { pipe, cycles, site }));
     }
 
     #[inline(always)]
     pub fn add_stretch(&mut self, stretch: &Stretch) {
         self.stretches.push(QueuedStretch { end: stretch.span.end, activity: stretch.activity });
+    }
+
+    pub fn stretches(&self) -> &[QueuedStretch] {
+        &self.stretches
     }
 
     pub fn end_wave(&mut self) {

@@ -14,4 +14,5 @@ mod work;
 
 pub(super) use feed::PipeFeed;
 pub(super) use simd::SimdPipes;
+pub(super) use waves::QueuedStretch;
 pub(super) use work::unit_of;

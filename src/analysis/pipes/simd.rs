@@ -1,14 +1,12 @@
 //! Collects the work and the stretches of a SIMD's waves, and hands them to the sweep in order of time.
 
-use rustc_hash::FxHashMap;
-
 use super::feed::{Change, PipeFeed};
 use super::sweep::Sweep;
 use super::waves::Resident;
 use crate::analysis::keys::Pipe;
 use crate::analysis::observer::Observer;
 use crate::code::Listing;
-use crate::model::{Cycles, Wave, WaveId};
+use crate::model::{Cycles, Instruction, Wave};
 
 /// A sleeping wave can hold the watermark back. If more than this would then wait, the oldest half is swept anyway.
 const MOST_WAITING: usize = 1 << 20;
@@ -20,16 +18,16 @@ pub(in crate::analysis) struct SimdPipes {
     left_over: usize,
     /// How many stretches there are, if none has been swept since.
     stretches: usize,
-    /// The waves whose arrival is among the changes.
-    arriving: FxHashMap<WaveId, Resident>,
+    /// The waves whose arrival is among the changes, and when that is.
+    arriving: Vec<(Cycles, Resident)>,
     sweep: Sweep,
 }
 
 impl SimdPipes {
     pub fn take(&mut self, wave: &Wave, feed: PipeFeed) {
         if let Some(uses_matrix) = feed.uses_matrix {
-            self.arriving.insert(wave.id, Resident::new(wave, uses_matrix));
-            self.changes.push((wave.begin, Change::Arrival(wave.id)));
+            self.arriving.push((wave.begin, Resident::new(wave, uses_matrix)));
+            self.changes.push((wave.begin, Change::Arrival));
         }
         self.changes.extend(feed.changes);
         self.stretches += feed.stretches.len();
@@ -68,7 +66,7 @@ impl SimdPipes {
     }
 
     fn waves(&mut self) -> impl Iterator<Item = &mut Resident> {
-        self.arriving.values_mut().chain(self.sweep.waves.iter_mut())
+        self.arriving.iter_mut().map(|(_, wave)| wave).chain(self.sweep.waves.iter_mut())
     }
 
     /// The changes must be sorted. Waves that only wait have stretches but no changes.
@@ -84,14 +82,15 @@ impl SimdPipes {
         let settled = self.changes.partition_point(|&(time, _)| time < end);
         for (time, change) in self.changes.drain(..settled) {
             match change {
-                Change::Arrival(wave) => {
-                    if let Some(resident) = self.arriving.remove(&wave) {
+                Change::Arrival => {
+                    if let Some(position) = self.arriving.iter().position(|&(begin, _)| begin == time) {
+                        let (_, resident) = self.arriving.remove(position);
                         self.sweep.arrive(resident, time, listing, observer);
                     }
                 }
                 Change::Work { pipe, cycles, site } => {
                     let span = time..time + Cycles(cycles.into());
-                    let site = site.map(|site| site as usize);
+                    let site = (site != Instruction::NO_SITE).then_some(site as usize);
                     match pipe {
                         Pipe::Matrix => self.sweep.matrix_work(span, site, listing, observer),
                         _ => self.sweep.other_work(pipe, span, site, listing, observer),

@@ -1,7 +1,5 @@
 //! The waves that are resident on a SIMD as the sweep passes, and which of them is nearest to issuing.
 
-use std::collections::VecDeque;
-
 use crate::analysis::cause::CauseCode;
 use crate::analysis::observations::Activity;
 use crate::model::{Cycles, Occupant, Wave, WaveId};
@@ -17,13 +15,14 @@ pub(super) struct Resident {
     pub known_until: Cycles,
     /// Whether the SIMD's time is booked to its dispatch.
     is_owners: bool,
-    /// The stretches that the sweep has not yet passed.
-    stretches: VecDeque<QueuedStretch>,
+    stretches: Vec<QueuedStretch>,
+    /// How many of those the sweep has passed.
+    passed: usize,
 }
 
 /// A stretch begins where the one before it ends.
 #[derive(Clone, Copy)]
-pub(super) struct QueuedStretch {
+pub(in crate::analysis) struct QueuedStretch {
     pub end: Cycles,
     pub activity: Activity,
 }
@@ -37,11 +36,15 @@ impl Resident {
             has_ended: false,
             known_until: wave.begin,
             is_owners: true,
-            stretches: VecDeque::new(),
+            stretches: Vec::new(),
+            passed: 0,
         }
     }
 
     pub fn add(&mut self, stretches: &[QueuedStretch]) {
+        if self.passed >= self.backlog() {
+            self.stretches.drain(..std::mem::take(&mut self.passed));
+        }
         self.stretches.extend(stretches);
         if let Some(last) = stretches.last() {
             self.known_until = last.end;
@@ -49,7 +52,7 @@ impl Resident {
     }
 
     pub fn backlog(&self) -> usize {
-        self.stretches.len()
+        self.stretches.len() - self.passed
     }
 
     pub fn has_dispatch_of(&self, other: &Occupant) -> bool {
@@ -58,11 +61,11 @@ impl Resident {
 
     #[inline(always)]
     fn stretch_at(&mut self, time: Cycles) -> Option<QueuedStretch> {
-        while let Some(&stretch) = self.stretches.front() {
+        while let Some(&stretch) = self.stretches.get(self.passed) {
             if stretch.end > time {
                 return Some(stretch);
             }
-            self.stretches.pop_front();
+            self.passed += 1;
         }
         None
     }

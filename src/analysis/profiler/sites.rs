@@ -9,10 +9,10 @@ use crate::analysis::cause::{CauseCode, WaveCause};
 use crate::analysis::figures::{
     CodeLocation, Cost, IdleTime, InstructionFigures, KernelFigures, Merge, WaitFigures, merge_entry,
 };
-use crate::analysis::observations::{Activity, Executed};
+use crate::analysis::observations::{Activity, Dependency, Executed};
 use crate::analysis::waits;
 use crate::code::{Listing, Site};
-use crate::model::{Category, Cycles};
+use crate::model::{Category, Cycles, Instruction};
 
 pub(super) struct SiteTallies {
     /// If not, all time is kept as if it had no address, and no execution is counted.
@@ -82,17 +82,17 @@ impl SiteTallies {
         tally.taken += u64::from(record.category == Category::Jump);
         if executed.blocked_by.is_some() {
             tally.blocked += u64::from(waits::blocked(record));
-            self.add_wait(site, executed);
+            self.add_wait(site.index(), record, executed.waited_for, executed.likeliest.map(|awaited| awaited.number));
         }
     }
 
-    fn add_wait(&mut self, site: Site, executed: &Executed) {
-        let record = executed.record;
-        for awaited in executed.waited_for {
-            let figures = self.waits.entry((site.index(), awaited.site)).or_default();
+    /// `likeliest` is the number of the record that is the likeliest to have held the wait up.
+    fn add_wait(&mut self, site: usize, record: &Instruction, waited_for: &[Dependency], likeliest: Option<u64>) {
+        for awaited in waited_for {
+            let figures = self.waits.entry((site, awaited.site)).or_default();
             figures.count += 1;
             figures.cycles_before += record.start - awaited.issued;
-            if executed.likeliest.is_some_and(|likeliest| likeliest.number == awaited.number) {
+            if likeliest == Some(awaited.number) {
                 figures.likeliest += 1;
                 if waits::blocked(record) {
                     figures.cycles_blocked += record.duration;

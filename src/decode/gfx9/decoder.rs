@@ -78,17 +78,29 @@ impl Family for Gfx9Decoder {
     fn count(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) -> u64 {
         self.interpreter.scanning = true;
         let mut records = 0;
-        self.read(bytes, engine, limit, |_, _, head| {
-            let Some(change) = change_in_records(head.word) else { return false };
-            records += change;
-            true
-        });
+        self.read(
+            bytes,
+            engine,
+            limit,
+            #[inline(always)]
+            |_, _, head| {
+                let Some(change) = change_in_records(head.word) else { return false };
+                records += change;
+                true
+            },
+        );
         u64::try_from(records).unwrap_or(0)
     }
 
     fn decode(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) {
         self.interpreter.scanning = false;
-        self.read(bytes, engine, limit, |interpreter, engine, head| interpreter.instruction_token(engine, head));
+        self.read(
+            bytes,
+            engine,
+            limit,
+            #[inline(always)]
+            |interpreter, engine, head| interpreter.instruction_token(engine, head),
+        );
     }
 
     fn release_sleeping_waves(&mut self, engine: &mut Engine) {
@@ -281,12 +293,14 @@ impl Interpreter {
 fn change_in_records(word: u32) -> Option<i64> {
     // The codes that make a record have their high bit set.
     const HIGH_BITS: u32 = 0xAAAA_AAAA;
+    // Which of the two a token is cannot be predicted, so one test takes both.
+    const BOTH_TYPES: u32 = (1 << ISSUE.prefix) | (1 << INST.prefix);
     let opened = (ISSUE.bits(Field::Codes).short().of(word) & HIGH_BITS).count_ones();
     let op = OPS[INST.bits(Field::Op).short().of(word) as usize % ops::COUNT];
     let taken_back = op.category == Category::None;
     let is_issue = token_type(word) == ISSUE.prefix;
     let change = select_unpredictable(is_issue, i64::from(opened), -i64::from(taken_back));
-    (is_issue | (token_type(word) == INST.prefix)).then_some(change)
+    ((BOTH_TYPES >> token_type(word)) & 1 == 1).then_some(change)
 }
 
 fn register(engine: &mut Engine, token: &Token) {

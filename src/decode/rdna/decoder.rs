@@ -96,17 +96,29 @@ impl Family for RdnaDecoder {
     fn count(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) -> u64 {
         self.interpreter.scanning = true;
         let mut records = 0;
-        self.read(bytes, engine, limit, |simd, engine, kind, head| {
-            let Some(count) = simd.records_of(engine, kind, head.word) else { return false };
-            records += u64::from(count);
-            true
-        });
+        self.read(
+            bytes,
+            engine,
+            limit,
+            #[inline(always)]
+            |simd, engine, kind, head| {
+                let Some(count) = simd.records_of(engine, kind, head.word) else { return false };
+                records += u64::from(count);
+                true
+            },
+        );
         records
     }
 
     fn decode(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) {
         self.interpreter.scanning = false;
-        self.read(bytes, engine, limit, |simd, engine, kind, head| simd.frequent_token(engine, kind, head));
+        self.read(
+            bytes,
+            engine,
+            limit,
+            #[inline(always)]
+            |simd, engine, kind, head| simd.frequent_token(engine, kind, head),
+        );
     }
 
     fn release_sleeping_waves(&mut self, engine: &mut Engine) {

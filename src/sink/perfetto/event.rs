@@ -90,6 +90,7 @@ impl<'a> EventWriter<'a> {
         self
     }
 
+    #[inline(always)]
     pub fn named(&mut self, category: SliceCategory, name: &str) -> &mut Self {
         self.out.number(key::CATEGORY_IID, category.iid());
         self.out.text(key::NAME, name);
@@ -102,6 +103,7 @@ impl<'a> EventWriter<'a> {
         self
     }
 
+    #[inline(always)]
     pub fn colour(&mut self, colour: Colour) -> &mut Self {
         self.out.number(key::CORRELATION_IID, colour.iid());
         self
@@ -122,6 +124,7 @@ impl<'a> EventWriter<'a> {
     }
 
     /// Adds the argument only if it is true.
+    #[inline(always)]
     pub fn flag(&mut self, name: Arg, is_set: bool) -> &mut Self {
         if is_set {
             self.annotation(name, |out| out.number(key::BOOL_VALUE, 1));

@@ -72,17 +72,13 @@ impl InstructionFields {
     }
 }
 
-fn argument(name: Arg) -> DebugAnnotation {
-    DebugAnnotation { name_iid: Some(name.iid()), ..Default::default() }
-}
-
 fn class_fields(class: Class) -> TrackEvent {
     let iid = vocabulary::class_iid(class);
     TrackEvent {
         category_iids: vec![SliceCategory::Instruction.iid()],
         name_iid: Some(iid),
         correlation_id_str_iid: Some(Colour::of_class(class).iid()),
-        debug_annotations: vec![DebugAnnotation { string_value_iid: Some(iid), ..argument(Arg::Class) }],
+        debug_annotations: vec![DebugAnnotation { string_value_iid: Some(iid), ..Arg::Class.annotation() }],
         ..Default::default()
     }
 }
@@ -99,7 +95,7 @@ fn texts_and_fields(site: Site, code_objects_before: u64) -> (InternedData, Trac
     if site.mnemonic().starts_with("s_endpgm") {
         fields.correlation_id_str_iid = Some(Colour::of_cause(IdleCause::Finish).iid());
     }
-    fields.debug_annotations.push(DebugAnnotation { pointer_value: Some(site.elf_address()), ..argument(Arg::Pc) });
+    fields.debug_annotations.push(DebugAnnotation { pointer_value: Some(site.elf_address()), ..Arg::Pc.annotation() });
 
     if let Some((line, callers)) = site.source().split_first() {
         interned.source_locations.push(SourceLocation {
@@ -112,7 +108,9 @@ fn texts_and_fields(site: Site, code_objects_before: u64) -> (InternedData, Trac
         if !callers.is_empty() {
             let chain: Vec<_> = callers.iter().map(ToString::to_string).collect();
             interned.debug_annotation_string_values.push(interned_text(iid, &chain.join(" -> ")));
-            fields.debug_annotations.push(DebugAnnotation { string_value_iid: Some(iid), ..argument(Arg::InlinedAt) });
+            fields
+                .debug_annotations
+                .push(DebugAnnotation { string_value_iid: Some(iid), ..Arg::InlinedAt.annotation() });
         }
     }
     (interned, fields)

@@ -135,16 +135,15 @@ mod tests {
         let times: Vec<_> = packets.iter().map(|packet| (packet.clock_snapshot.is_some(), packet.timestamp)).collect();
         assert_eq!(times, [(true, None), (false, Some(300)), (false, Some(1)), (true, None), (false, Some(5))]);
         assert!(packets.iter().all(|packet| packet.trusted_packet_sequence_id == Some(7)));
-        let argument = |name: Arg| DebugAnnotation { name_iid: Some(name.iid()), ..Default::default() };
         let expected = TrackEvent {
             category_iids: vec![SliceCategory::Pipe.iid(), SliceCategory::Wave.iid()],
             debug_annotations: vec![
-                DebugAnnotation { uint_value: Some(16_384), ..argument(Arg::Stall) },
-                DebugAnnotation { pointer_value: Some(128), ..argument(Arg::Pc) },
-                DebugAnnotation { bool_value: Some(true), ..argument(Arg::Modelled) },
-                DebugAnnotation { string_value: Some(long.clone()), ..argument(Arg::Note) },
-                DebugAnnotation { string_value_iid: Some(3), ..argument(Arg::Class) },
-                DebugAnnotation { double_value: Some(0.25), ..argument(Arg::Ceiling) },
+                DebugAnnotation { uint_value: Some(16_384), ..Arg::Stall.annotation() },
+                DebugAnnotation { pointer_value: Some(128), ..Arg::Pc.annotation() },
+                DebugAnnotation { bool_value: Some(true), ..Arg::Modelled.annotation() },
+                DebugAnnotation { string_value: Some(long.clone()), ..Arg::Note.annotation() },
+                DebugAnnotation { string_value_iid: Some(3), ..Arg::Class.annotation() },
+                DebugAnnotation { double_value: Some(0.25), ..Arg::Ceiling.annotation() },
             ],
             r#type: Some(Type::SliceBegin as i32),
             name_iid: Some(9),

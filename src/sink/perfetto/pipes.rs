@@ -3,11 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::canvas::Track;
-use super::event::EventWriter;
+use super::event::EncodedFields;
 use super::rank::in_traced_cu as rank;
 use super::scene::Scene;
 use super::vocabulary::{self, Arg, Colour, SliceCategory};
 use crate::analysis::{Barrier, IdleCause, Pipe, PipeEvent, PipeEventKind, WaveCause};
+use crate::proto::perfetto::{DebugAnnotation, TrackEvent};
 use crate::{Class, Cycles, OtherSimdOp};
 
 const MATRIX_NOTE: &str = "Modelled: each instruction holds the unit from its measured issue for the cycles that LLVM's \
@@ -21,7 +22,9 @@ const OTHER_SIMD_NOTE: &str = "Memory instructions of the SIMD that shares its m
 
 #[derive(Default)]
 pub(super) struct PipeRows {
-    pipes: FxHashMap<PipeKey, Track>,
+    pipes: FxHashMap<PipeKey, PipeRow>,
+    /// The name of the latest gap. It is kept for its memory.
+    gap_name: String,
     barriers_by_cu: FxHashMap<u8, Track>,
     other_simd_by_cu: FxHashMap<u8, OtherSimdTrack>,
 }
@@ -31,6 +34,12 @@ struct PipeKey {
     cu: u8,
     simd: u8,
     pipe: Pipe,
+}
+
+struct PipeRow {
+    track: Track,
+    /// The arguments that say which pipe it is.
+    arguments: EncodedFields,
 }
 
 struct OtherSimdTrack {
@@ -52,18 +61,25 @@ impl PipeKey {
         Self { cu: event.owner.place.cu, simd: event.owner.place.simd, pipe }
     }
 
-    fn add_arguments(self, slice: &mut EventWriter, se: u32) {
-        slice
-            .text(Arg::Pipe, self.pipe.name())
-            .number(Arg::Se, se)
-            .number(Arg::Cu, self.cu)
-            .number(Arg::Simd, self.simd);
+    fn new_row(self, scene: &mut Scene) -> PipeRow {
+        let name = format!("SIMD {} {}", self.simd, self.pipe.name());
+        let note = if self.pipe == Pipe::Matrix { MATRIX_NOTE } else { OTHER_PIPE_NOTE };
+        let number = |name: Arg, value: u64| DebugAnnotation { uint_value: Some(value), ..name.annotation() };
+        let debug_annotations = vec![
+            DebugAnnotation { string_value_iid: Some(vocabulary::pipe_iid(self.pipe)), ..Arg::Pipe.annotation() },
+            number(Arg::Se, scene.stream.se.into()),
+            number(Arg::Cu, self.cu.into()),
+            number(Arg::Simd, self.simd.into()),
+        ];
+        PipeRow {
+            track: new_track(scene, self.cu, &name, rank::pipe(self.simd, self.pipe), note),
+            arguments: EncodedFields::new(&TrackEvent { debug_annotations, ..Default::default() }),
+        }
     }
 }
 
 impl PipeRows {
     pub fn pipe(&mut self, scene: &mut Scene, event: &PipeEvent) {
-        let se = scene.stream.se;
         match event.kind {
             PipeEventKind::Busy { pipe, first, instructions, cycles, .. } => {
                 self.busy(
@@ -76,29 +92,16 @@ impl PipeRows {
                 let class = class_of(pipe);
                 self.busy(scene, event, Work { pipe, name: class.name(), class, instructions, cycles });
             }
-            PipeEventKind::MatrixIdle(cause) => {
-                let Some(span) = scene.admit_slice(&event.span) else { return };
-                let key = PipeKey::of(event, Pipe::Matrix);
-                let track = self.pipe_track(scene, key);
-                scene.canvas.slice(track, span, |slice| {
-                    slice.named(SliceCategory::PipeIdle, &gap_name(event, cause)).colour(Colour::of_cause(cause));
-                    key.add_arguments(slice, se);
-                    slice.text(Arg::Cause, cause.name());
-                    if let Some((_, Some(site))) = event.blamed {
-                        slice.hex(Arg::Pc, site.elf_address());
-                    }
-                });
-            }
+            PipeEventKind::MatrixIdle(cause) => self.idle(scene, event, cause),
             PipeEventKind::Unmodelled(site) => {
                 if !scene.admit_companion(event.span.start) {
                     return;
                 }
                 let key = PipeKey::of(event, Pipe::Matrix);
-                let track = self.pipe_track(scene, key);
+                let row = self.pipes.entry(key).or_insert_with(|| key.new_row(scene));
                 let time = scene.at(event.span.start);
-                let mut instant = scene.canvas.instant(track, time);
-                instant.named(SliceCategory::Pipe, site.mnemonic());
-                key.add_arguments(&mut instant, se);
+                let mut instant = scene.canvas.instant(row.track, time);
+                instant.named(SliceCategory::Pipe, site.mnemonic()).encoded(&row.arguments);
                 instant.text(Arg::Note, "its length is unknown, so the gaps after it are not judged");
             }
             _ => {}
@@ -107,14 +110,26 @@ impl PipeRows {
 
     fn busy(&mut self, scene: &mut Scene, event: &PipeEvent, work: Work) {
         let Some(span) = scene.admit_slice(&event.span) else { return };
-        let se = scene.stream.se;
         let key = PipeKey::of(event, work.pipe);
-        let track = self.pipe_track(scene, key);
-        scene.canvas.slice(track, span, |slice| {
+        let row = self.pipes.entry(key).or_insert_with(|| key.new_row(scene));
+        scene.canvas.slice(row.track, span, |slice| {
             slice.named(SliceCategory::Pipe, work.name).colour(Colour::of_class(work.class));
-            key.add_arguments(slice, se);
-            slice.flag(Arg::Modelled, true);
+            slice.encoded(&row.arguments).flag(Arg::Modelled, true);
             slice.number(Arg::Instructions, work.instructions).number(Arg::Cycles, work.cycles.0);
+        });
+    }
+
+    fn idle(&mut self, scene: &mut Scene, event: &PipeEvent, cause: IdleCause) {
+        let Some(span) = scene.admit_slice(&event.span) else { return };
+        let key = PipeKey::of(event, Pipe::Matrix);
+        let row = self.pipes.entry(key).or_insert_with(|| key.new_row(scene));
+        name_gap(&mut self.gap_name, event, cause);
+        scene.canvas.slice(row.track, span, |slice| {
+            slice.named(SliceCategory::PipeIdle, &self.gap_name).colour(Colour::of_cause(cause));
+            slice.encoded(&row.arguments).interned_text(Arg::Cause, vocabulary::cause_iid(cause));
+            if let Some((_, Some(site))) = event.blamed {
+                slice.hex(Arg::Pc, site.elf_address());
+            }
         });
     }
 
@@ -160,14 +175,6 @@ impl PipeRows {
                 .number(Arg::Cycles, op.cycles.0);
         });
     }
-
-    fn pipe_track(&mut self, scene: &mut Scene, key: PipeKey) -> Track {
-        *self.pipes.entry(key).or_insert_with(|| {
-            let name = format!("SIMD {} {}", key.simd, key.pipe.name());
-            let note = if key.pipe == Pipe::Matrix { MATRIX_NOTE } else { OTHER_PIPE_NOTE };
-            new_track(scene, key.cu, &name, rank::pipe(key.simd, key.pipe), note)
-        })
-    }
 }
 
 fn class_of(pipe: Pipe) -> Class {
@@ -180,15 +187,16 @@ fn class_of(pipe: Pipe) -> Class {
     }
 }
 
-/// What the wave that is blamed for most of a gap was doing, such as `stalled issuing buffer_load_dwordx4`.
-fn gap_name(event: &PipeEvent, cause: IdleCause) -> String {
+/// Sets `name` to what the wave that is blamed for most of a gap was doing, such as `stalled issuing ds_read_b128`.
+fn name_gap(name: &mut String, event: &PipeEvent, cause: IdleCause) {
+    name.clear();
     match event.blamed {
-        Some((WaveCause::Stall(_), Some(site))) => format!("stalled issuing {}", site.mnemonic()),
-        Some((WaveCause::Issue(_), Some(site))) => format!("issuing {}", site.mnemonic()),
-        Some((WaveCause::Gap, Some(site))) => format!("on the way to {}", site.mnemonic()),
-        Some((wait @ WaveCause::Wait(_), Some(site))) => format!("{wait} at {}", site.text()),
-        Some((other, _)) => other.to_string(),
-        None => cause.name().into(),
+        Some((WaveCause::Stall(_), Some(site))) => name.extend(["stalled issuing ", site.mnemonic()]),
+        Some((WaveCause::Issue(_), Some(site))) => name.extend(["issuing ", site.mnemonic()]),
+        Some((WaveCause::Gap, Some(site))) => name.extend(["on the way to ", site.mnemonic()]),
+        Some((wait @ WaveCause::Wait(_), Some(site))) => *name = format!("{wait} at {}", site.text()),
+        Some((other, _)) => *name = other.to_string(),
+        None => name.push_str(cause.name()),
     }
 }
 

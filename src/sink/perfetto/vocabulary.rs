@@ -3,8 +3,8 @@
 //! Perfetto calls the number of an interned string its iid. Those start at 1, and each kind of string has its own.
 
 use crate::Class;
-use crate::analysis::IdleCause;
-use crate::proto::perfetto::{InternedData, InternedText};
+use crate::analysis::{IdleCause, Pipe};
+use crate::proto::perfetto::{DebugAnnotation, InternedData, InternedText};
 
 /// Declares an enum whose variants each stand for an interned string.
 macro_rules! interned {
@@ -119,6 +119,13 @@ interned! {
     }
 }
 
+impl Arg {
+    /// An argument of this name that has no value yet.
+    pub fn annotation(self) -> DebugAnnotation {
+        DebugAnnotation { name_iid: Some(self.iid()), ..Default::default() }
+    }
+}
+
 impl Colour {
     pub fn of_class(class: Class) -> Self {
         match class {
@@ -153,14 +160,24 @@ pub(super) fn class_iid(class: Class) -> u64 {
     class as u64 + 1
 }
 
+/// The iid of a pipe's name as an argument's value.
+pub(super) fn pipe_iid(pipe: Pipe) -> u64 {
+    (Class::ALL.len() + pipe as usize + 1) as u64
+}
+
+/// The iid of a cause's name as an argument's value.
+pub(super) fn cause_iid(cause: IdleCause) -> u64 {
+    (Class::ALL.len() + Pipe::ALL.len() + cause as usize + 1) as u64
+}
+
 /// The iid of an instruction's name, source line and inline chain. It depends on nothing but the instruction, so
 /// streams need not agree on a counter; interning the same entry again is harmless.
 pub(super) fn instruction_iid(code_object: u64, elf_address: u64) -> u64 {
-    const RESERVED_FOR_CLASSES: u64 = 64;
+    const RESERVED_FOR_VOCABULARY: u64 = 64;
     const INSTRUCTION_ALIGNMENT: u64 = 4;
     const ADDRESS_BITS: u32 = 30;
     let within_object = (elf_address / INSTRUCTION_ALIGNMENT) % (1 << ADDRESS_BITS);
-    RESERVED_FOR_CLASSES + ((code_object << ADDRESS_BITS) | within_object)
+    RESERVED_FOR_VOCABULARY + ((code_object << ADDRESS_BITS) | within_object)
 }
 
 pub(super) fn interned_text(iid: u64, text: &str) -> InternedText {
@@ -169,11 +186,14 @@ pub(super) fn interned_text(iid: u64, text: &str) -> InternedText {
 
 pub(super) fn interned_data() -> InternedData {
     let classes = Class::ALL.map(Class::name);
+    let mut values = numbered(&classes);
+    values.extend(Pipe::ALL.iter().map(|&pipe| interned_text(pipe_iid(pipe), pipe.name())));
+    values.extend(IdleCause::ALL.iter().map(|&cause| interned_text(cause_iid(cause), cause.name())));
     InternedData {
         event_categories: numbered(SliceCategory::TEXTS),
         event_names: numbered(&classes),
         debug_annotation_names: numbered(Arg::TEXTS),
-        debug_annotation_string_values: numbered(&classes),
+        debug_annotation_string_values: values,
         correlation_id_str: numbered(Colour::TEXTS),
         source_locations: Vec::new(),
     }
