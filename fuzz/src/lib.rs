@@ -80,7 +80,7 @@ fn check_with_magic(magic: &[u8], input: &[u8], options: &InputOptions) {
 }
 
 fn compare_scans(generation: Generation, input: &[u8]) {
-    let [fastest, portable] = [Method::Fastest, Method::Portable].map(|method| {
+    let [fastest, avx2, portable] = Method::ALL.map(|method| {
         let mut tokens = Tokens::new(generation, input, 0);
         let mut stops = Vec::new();
         loop {
@@ -90,6 +90,7 @@ fn compare_scans(generation: Generation, input: &[u8]) {
         }
     });
     assert_eq!(fastest, portable);
+    assert_eq!(avx2, portable);
 }
 
 pub fn gfx9(input: &[u8]) {

@@ -96,9 +96,10 @@ impl Layout {
         self.length / BITS_PER_NIBBLE
     }
 
-    pub fn matches(&self, first_byte: u8) -> bool {
-        let equal_low_bits = (first_byte ^ self.prefix).trailing_zeros();
-        equal_low_bits >= u32::from(self.prefix_bits)
+    /// Whether `word` starts with its prefix.
+    #[inline(always)]
+    pub fn starts(&self, word: u32) -> bool {
+        word & ((1 << self.prefix_bits) - 1) == u32::from(self.prefix)
     }
 
     /// The token's fields, lowest first.

@@ -15,6 +15,11 @@ const GFX12: u8 = 1 << Generation::Gfx12 as u8;
 const MI400: u8 = 1 << Generation::Mi400 as u8;
 const RDNA: u8 = GFX10 | GFX11 | GFX12;
 
+/// The most frequent token. MI400's has the same prefix, and other fields.
+pub(crate) const VALU: Layout = layout!(Valu "011" 12, Delta 5:3, Twice 6, Slot 11:7);
+/// RDNA 1's has the same prefix, and more slots.
+pub(super) const WAVE_READY: Layout = layout!(WaveReady "10100" 24, Delta 7:5, Slots 23:8);
+
 /// Every token, after the generations that have it in this form.
 #[rustfmt::skip]
 static LAYOUTS: &[(u8, Layout)] = &[
@@ -61,14 +66,14 @@ static LAYOUTS: &[(u8, Layout)] = &[
     (GFX10 | GFX11, layout!(Inst "010" 20, Delta 6:4, Twice 7, Slot 12:8, Op 19:13)),
     (GFX12, layout!(Inst "010" 20, Delta 5:3, Twice 6, Slot 11:7, Op 19:12)),
     (MI400, layout!(Inst "0010" 24, Delta 5:4, Slot 11:7, Op 20:12)),
-    (RDNA, layout!(Valu "011" 12, Delta 5:3, Twice 6, Slot 11:7)),
+    (RDNA, VALU),
     (MI400, layout!(Valu "011" 8, Code 7:4)),
     (RDNA, layout!(Immed "1101" 12, Delta 6:4, Slot 11:7)),
     (MI400, layout!(Immed "1101" 16, Delta 9:7, Slot 14:10)),
     (RDNA1, layout!(ImmedMask "00100" 28, Delta 7:5, Slots 27:8)),
     (RDNA2 | GFX11 | GFX12 | MI400, layout!(ImmedMask "00100" 24, Delta 7:5, Slots 23:8)),
     (RDNA1, layout!(WaveReady "10100" 28, Delta 7:5, Slots 27:8)),
-    (RDNA2 | GFX11 | GFX12 | MI400, layout!(WaveReady "10100" 24, Delta 7:5, Slots 23:8)),
+    (RDNA2 | GFX11 | GFX12 | MI400, WAVE_READY),
     (RDNA, layout!(AluExec "1110" 8, Delta 5:4, Scalar 6, Vector 7)),
     (RDNA, layout!(MemExec "1111" 8, Delta 5:4, Other 6, Vmem 7)),
     (GFX10 | GFX11, layout!(NewPc "0100001" 64, Delta 10:8, Slot 15:11, Pc 61:16, Error 62)),

@@ -97,12 +97,18 @@ impl RdnaReader {
         self.peek(bytes).is_none()
     }
 
+    /// The nibbles of the token that starts with `word`.
+    #[inline(always)]
+    fn length(&self, word: u128) -> usize {
+        self.set.first_byte(word as u8).nibbles.into()
+    }
+
     /// The next token, if it is whole. A STAMP's time does not have its value yet.
     #[inline(always)]
     fn peek(&self, bytes: &[u8]) -> Option<Token> {
         let word = self.position.word_in(bytes);
         let layout = self.set.starting_with(word as u8);
-        if self.position + usize::from(layout.nibbles()) > Nibble::at_byte(bytes.len()) {
+        if self.position + self.length(word) > Nibble::at_byte(bytes.len()) {
             return None;
         }
         Some(Token { layout, word, time: Cycles(self.clock + rdna::delta(layout, word)), position: self.position })
@@ -111,33 +117,34 @@ impl RdnaReader {
     /// The next token. Intact streams often end inside one, which is dropped.
     #[inline(always)]
     pub fn next(&mut self, bytes: &[u8]) -> Option<Token> {
-        let mut token = self.peek(bytes)?;
-        self.position += usize::from(token.layout.nibbles());
-        match token.kind() {
-            Kind::Stamp => self.apply_stamp(bytes, &mut token),
+        let Token { mut layout, word, mut time, position } = self.peek(bytes)?;
+        self.position += self.length(word);
+        match layout.kind {
+            Kind::Stamp => match self.time_after_stamp(bytes, Token { layout, word, time, position }) {
+                Some(later) => time = later,
+                None => layout = &BAD_STAMP,
+            },
             Kind::WaveStart | Kind::WaveStartExt => self.jumps.wave_starts(),
             Kind::WaveEnd => self.jumps.wave_ends(),
             _ => {}
         }
-        self.skip_extension(bytes, &token);
-        self.clock = token.time.0;
-        Some(token)
+        self.skip_extension(bytes, layout.kind);
+        self.clock = time.0;
+        Some(Token { layout, word, time, position })
     }
 
-    /// A delta that cannot be right makes the token a bad stamp, and leaves the clock where it is.
-    fn apply_stamp(&mut self, bytes: &[u8], stamp: &mut Token) {
-        if let Some(tick) = tick_of(stamp) {
+    /// There is none if the stamp's delta cannot be right.
+    fn time_after_stamp(&mut self, bytes: &[u8], stamp: Token) -> Option<Cycles> {
+        if let Some(tick) = tick_of(&stamp) {
             self.jumps.sample(Sample { clock: self.clock, tick });
-        } else if StampMeaning::of(stamp) == StampMeaning::Delta {
-            let cycles = stamp.get(Field::Value);
-            let is_contradicted = self.jumps.can_judge(cycles)
-                && self.next_tick(bytes).is_some_and(|next_tick| self.jumps.rules_out(cycles, next_tick));
-            if is_contradicted || self.clock + cycles >= limits::STREAM_CYCLES {
-                stamp.layout = &BAD_STAMP;
-            } else {
-                stamp.time = Cycles(self.clock + cycles);
-            }
         }
+        if StampMeaning::of(&stamp) != StampMeaning::Delta {
+            return Some(stamp.time);
+        }
+        let cycles = stamp.get(Field::Value);
+        let is_contradicted = self.jumps.can_judge(cycles)
+            && self.next_tick(bytes).is_some_and(|next_tick| self.jumps.rules_out(cycles, next_tick));
+        (!is_contradicted && self.clock + cycles < limits::STREAM_CYCLES).then_some(Cycles(self.clock + cycles))
     }
 
     /// The next reading of the realtime counter, if one comes soon.
@@ -150,8 +157,8 @@ impl RdnaReader {
                 && scout.position < self.position + SEARCHED_NIBBLES
                 && let Some(token) = scout.peek(bytes)
             {
-                scout.position += usize::from(token.layout.nibbles());
-                scout.skip_extension(bytes, &token);
+                scout.position += self.length(token.word);
+                scout.skip_extension(bytes, token.kind());
                 tick = tick_of(&token);
             }
             self.ahead = Lookahead { end: scout.position, tick };
@@ -160,8 +167,8 @@ impl RdnaReader {
     }
 
     #[inline(always)]
-    fn skip_extension(&mut self, bytes: &[u8], token: &Token) {
-        if token.kind() == Kind::WaveStartExt && self.set.generation >= Generation::Gfx12 {
+    fn skip_extension(&mut self, bytes: &[u8], kind: Kind) {
+        if kind == Kind::WaveStartExt && self.set.generation >= Generation::Gfx12 {
             self.skip_extension_bytes(bytes);
         }
     }
@@ -238,10 +245,12 @@ impl RdnaReader {
         let counts_from_before_zero = buffer.clock == u64::MAX;
         let earliest_delta = u64::from(counts_from_before_zero);
         let (entries, words) = buffer.tokens_mut();
-        for index in 0..entries.len() {
-            let entry = entries[index];
-            let word = words[index];
-            if self.kind(word) == Kind::WaveReady && entry.delta() > earliest_delta {
+        let mut searched = 0;
+        while let Some(distance) = words[searched..].iter().position(|&word| rdna::WAVE_READY.starts(word)) {
+            let index = searched + distance;
+            searched = index + 1;
+            let (entry, word) = (entries[index], words[index]);
+            if entry.delta() > earliest_delta {
                 let mut target = index;
                 while target > 0 && entries[target - 1].delta() >= entry.delta() {
                     entries[target] = entries[target - 1];

@@ -199,7 +199,7 @@ fn before_gfx12_wave_ready_is_framed_a_cycle_early_but_not_before_0() {
         let frames = Tokens::of_stream(generation, &stream.finish()).frame(method);
         Vec::from_iter(frames.iter().skip(1).take(4).map(|(nibble, time)| (*nibble, time.0)))
     };
-    for method in [Method::Fastest, Method::Portable] {
+    for method in Method::ALL {
         assert_eq!(framed(Gfx11, method), [(16, 0), (22, 2), (28, 2), (25, 3)]);
         assert_eq!(framed(Gfx12, method), [(16, 0), (22, 2), (25, 3), (28, 3)]);
     }
@@ -214,7 +214,7 @@ fn the_scan_stops_at_a_rare_token_with_its_time() {
         }
         stream.at(3600, Kind::WaveEnd, &[]);
         let bytes = [stream.finish(), vec![0; 128]].concat();
-        for method in [Method::Fastest, Method::Portable] {
+        for method in Method::ALL {
             let mut tokens = Tokens::of_stream(generation, &bytes);
             tokens.next();
             tokens.skim(method);

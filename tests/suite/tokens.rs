@@ -70,6 +70,23 @@ fn framed(generation: Generation, bytes: &[u8], method: Method) -> Vec<(usize, u
     }
 }
 
+fn expect_scans_to_agree(generation: Generation, bytes: &[u8]) {
+    let plain = (rare_tokens(generation, bytes, Method::Portable), framed(generation, bytes, Method::Portable));
+    for method in [Method::Fastest, Method::Avx2] {
+        assert_eq!((rare_tokens(generation, bytes, method), framed(generation, bytes, method)), plain, "{method:?}");
+    }
+}
+
+/// A run of one token has the most tokens that a block can, and the largest sums of deltas.
+#[test]
+fn all_scans_agree_on_runs_of_any_word() {
+    for generation in [Gfx9, Gfx10, Gfx11, Gfx12, Mi400] {
+        for (low, high) in (0..=u8::MAX).flat_map(|low| [0, 1, low].map(|high| (low, high))) {
+            expect_scans_to_agree(generation, &[low, high].repeat(150));
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
@@ -86,20 +103,18 @@ proptest! {
     }
 
     #[test]
-    fn both_scans_find_every_rare_token_at_its_time(generation in any_generation(), seed: u64, rarity in 1..400u64) {
+    fn all_scans_find_every_rare_token_at_its_time(generation in any_generation(), seed: u64, rarity in 1..400u64) {
         let (bytes, _) = assemble(generation, seed, 3000, rarity);
         let found = rare_tokens(generation, &bytes, Method::Fastest);
-        prop_assert_eq!(&found, &rare_tokens(generation, &bytes, Method::Portable));
         let rare = |line: &String| ["REG", "EVENT", "WAVE_START", "WAVE_END"].iter().any(|kind| line.contains(&format!("\t{kind}")));
         let all = tokens(generation, &bytes).map(|token| token.to_string());
         prop_assert_eq!(found.into_iter().filter(rare).collect::<Vec<_>>(), all.filter(rare).collect::<Vec<_>>());
-        prop_assert_eq!(framed(generation, &bytes, Method::Fastest), framed(generation, &bytes, Method::Portable));
+        expect_scans_to_agree(generation, &bytes);
     }
 
     #[test]
-    fn both_scans_agree_on_any_bytes(generation in any_generation(), bytes in prop::collection::vec(any::<u8>(), 0..2000)) {
-        prop_assert_eq!(rare_tokens(generation, &bytes, Method::Fastest), rare_tokens(generation, &bytes, Method::Portable));
-        prop_assert_eq!(framed(generation, &bytes, Method::Fastest), framed(generation, &bytes, Method::Portable));
+    fn all_scans_agree_on_any_bytes(generation in any_generation(), bytes in prop::collection::vec(any::<u8>(), 0..2000)) {
+        expect_scans_to_agree(generation, &bytes);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use super::ops::{self, Effect, Op, OpTable};
 use super::wave::TracedWave;
 use crate::decode::engine::Engine;
 use crate::model::{Category, Cycles, EventKind, OtherSimdOp};
-use crate::token::rdna::VALU_CODES;
+use crate::token::rdna::{VALU, VALU_CODES};
 use crate::token::{Field, Kind, ShortBits, TokenHead, TokenSet};
 
 /// A token's slot has five bits.
@@ -18,8 +18,6 @@ struct FrequentFields {
     inst_slot: ShortBits,
     inst_twice: ShortBits,
     inst_op: ShortBits,
-    valu_slot: ShortBits,
-    valu_twice: ShortBits,
     valu_code: ShortBits,
     immed_slot: ShortBits,
     /// WAVE_READY and IMMED_MASK have this in the same place.
@@ -37,8 +35,6 @@ impl FrequentFields {
             inst_slot: bits(Kind::Inst, Field::Slot),
             inst_twice: bits(Kind::Inst, Field::Twice),
             inst_op: bits(Kind::Inst, Field::Op),
-            valu_slot: bits(Kind::Valu, Field::Slot),
-            valu_twice: bits(Kind::Valu, Field::Twice),
             valu_code: bits(Kind::Valu, Field::Code),
             immed_slot: bits(Kind::Immed, Field::Slot),
             slot_mask: bits(Kind::WaveReady, Field::Slots),
@@ -88,7 +84,7 @@ impl TracedSimd {
     #[inline(always)]
     pub fn frequent_token(&mut self, engine: &mut Engine, kind: Kind, head: &TokenHead) -> bool {
         // Two plain branches are predicted better than one jump through a table.
-        if kind == Kind::Valu {
+        if VALU.starts(head.word) {
             self.valu(engine, head.word, head.time);
             return true;
         }
@@ -160,14 +156,14 @@ impl TracedSimd {
 
     #[inline(always)]
     fn valu(&mut self, engine: &mut Engine, word: u32, time: Cycles) {
-        let mut slot = self.fields.valu_slot.of(word) as u8;
+        let mut slot = VALU.bits(Field::Slot).short().of(word) as u8;
+        let mut twice = VALU.bits(Field::Twice).short().of(word);
         if self.fields.has_ranked_slots() {
             let rank = VALU_CODES[self.fields.valu_code.of(word) as usize].rank;
             let Some(ranked_slot) = self.recent_slots[usize::from(rank)] else { return };
-            slot = ranked_slot;
+            (slot, twice) = (ranked_slot, 0);
             self.make_most_recent(slot);
         }
-        let twice = self.fields.valu_twice.of(word);
         let op = Op { cycles: 1 + twice, ..Op::VALU };
         let has_record = match self.slot(slot) {
             Some(wave) => wave.issue(engine, op, time),

@@ -10,7 +10,7 @@
 
 use std::arch::x86_64::*;
 
-use super::buffer::{Entry, ScanPoint, TokenBuffer, VECTOR_ENTRIES};
+use super::buffer::{Entry, ScanPoint, TokenBuffer};
 use super::portable::{self, MARGIN};
 use super::tables::ScanTables;
 use crate::token::gfx9::{MISC, STAMP};
@@ -81,7 +81,7 @@ fn halves(vector: __m256i) -> [Block; HALVES] {
     unsafe { std::mem::transmute(vector) }
 }
 
-fn entries(vector: __m256i) -> [Entry; VECTOR_ENTRIES] {
+fn entries(vector: __m256i) -> [Entry; 8] {
     // SAFETY: the sizes are equal, and an entry is a transparent `u32`.
     unsafe { std::mem::transmute(vector) }
 }

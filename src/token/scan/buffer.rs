@@ -4,8 +4,8 @@
 use super::tables::NibbleTable;
 use crate::token::nibble::Nibble;
 
-/// How many entries the AVX2 scan stores at once.
-pub(super) const VECTOR_ENTRIES: usize = 8;
+/// The most entries that a scan stores at once.
+const VECTOR_ENTRIES: usize = 16;
 
 /// A point that a scan has reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +100,7 @@ impl TokenBuffer {
         (&mut self.entries[..self.count], &mut self.words[..self.count])
     }
 
-    /// The AVX2 scan asks for the entry of a block's first position, which may lie just before the buffer's start.
+    /// A vector scan asks for the entry of a block's first position, which may lie just before the buffer's start.
     /// That wraps, and comes right once a token's place within the block is added.
     #[inline(always)]
     pub(super) fn entry(&self, at: ScanPoint) -> Entry {
@@ -124,8 +124,8 @@ impl TokenBuffer {
     /// Adds the first `count` of `entries`.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    pub(super) fn extend(&mut self, entries: [Entry; VECTOR_ENTRIES], count: usize) {
-        self.entries[self.count..self.count + VECTOR_ENTRIES].copy_from_slice(&entries);
+    pub(super) fn extend<const N: usize>(&mut self, entries: [Entry; N], count: usize) {
+        self.entries[self.count..self.count + N].copy_from_slice(&entries);
         self.count += count;
     }
 }

@@ -1,7 +1,9 @@
-//! Chooses between the scan's two implementations.
+//! Chooses between the scan's implementations.
 
 #[cfg(target_arch = "x86_64")]
 use super::avx2::Avx2;
+#[cfg(target_arch = "x86_64")]
+use super::avx512::Avx512;
 use super::buffer::{ScanPoint, TokenBuffer};
 use super::portable;
 use super::tables::ScanTables;
@@ -9,11 +11,18 @@ use super::tables::ScanTables;
 /// Which code does the scanning. The results are the same.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Method {
-    /// AVX2 if this processor has it.
+    /// AVX-512 with VBMI if this processor has it, and else as [`Self::Avx2`].
     #[default]
     Fastest,
     /// Plain Rust, one token at a time.
     Portable,
+    /// AVX2 if this processor has it.
+    Avx2,
+}
+
+impl Method {
+    /// Every method.
+    pub const ALL: [Self; 3] = [Self::Fastest, Self::Avx2, Self::Portable];
 }
 
 /// Scans on from `start`, and returns where it stopped. The wanted tokens are added to `buffer`, if there is one; the
@@ -28,7 +37,11 @@ pub(in crate::token) fn scan_gfx9(
 ) -> ScanPoint {
     match method {
         #[cfg(target_arch = "x86_64")]
-        Method::Fastest if let Some(avx2) = Avx2::detect() => avx2.scan_gfx9(tables, bytes, start, buffer),
+        Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.scan_gfx9(tables, bytes, start, buffer),
+        #[cfg(target_arch = "x86_64")]
+        Method::Fastest | Method::Avx2 if let Some(avx2) = Avx2::detect() => {
+            avx2.scan_gfx9(tables, bytes, start, buffer)
+        }
         _ => portable::scan_gfx9(tables, bytes, start, buffer),
     }
 }
@@ -44,7 +57,11 @@ pub(in crate::token) fn scan_rdna(
 ) -> ScanPoint {
     match method {
         #[cfg(target_arch = "x86_64")]
-        Method::Fastest if let Some(avx2) = Avx2::detect() => avx2.scan_rdna(tables, bytes, start, buffer),
+        Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.scan_rdna(tables, bytes, start, buffer),
+        #[cfg(target_arch = "x86_64")]
+        Method::Fastest | Method::Avx2 if let Some(avx2) = Avx2::detect() => {
+            avx2.scan_rdna(tables, bytes, start, buffer)
+        }
         _ => portable::scan_rdna(tables, bytes, start, buffer),
     }
 }

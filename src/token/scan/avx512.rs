@@ -1,0 +1,346 @@
+//! The scan with AVX-512's byte permutes (VBMI), which reach across a whole vector.
+//!
+//! For each of a block's 64 positions, one vector says where the next token would begin. Permuting it by itself gives
+//! the position 2 tokens on, then 4, and so on. Lane `n` of a further vector takes those jumps that are bits of `n`, and
+//! so ends up at the walk's `n`th token. What remains serial is one jump per block.
+//!
+//! A position is a 16-bit word on gfx9, and a nibble from gfx10 on.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use super::avx2::Avx2;
+use super::buffer::{Entry, ScanPoint, TokenBuffer};
+use super::portable::{self, MARGIN};
+use super::tables::{NibbleTable, ScanTables};
+use crate::token::gfx9::{MISC, STAMP};
+use crate::token::names::Field;
+use crate::token::nibble::{BITS_PER_NIBBLE, LOW_NIBBLE, Nibble};
+
+/// The positions in a block, and the bytes in a vector.
+const BLOCK: usize = 64;
+const DOUBLINGS: usize = BLOCK.ilog2() as usize;
+const ENTRIES_PER_VECTOR: usize = BLOCK / size_of::<Entry>();
+
+/// Proof that the processor has these features. It has AVX2 too, which takes the bytes that fill no block.
+#[derive(Clone, Copy)]
+pub(super) struct Avx512(Avx2);
+
+impl Avx512 {
+    #[inline]
+    pub fn detect() -> Option<Self> {
+        let has_permutes = is_x86_feature_detected!("avx512vbmi") && is_x86_feature_detected!("avx512vbmi2");
+        Avx2::detect().filter(|_| has_permutes).map(Self)
+    }
+
+    #[inline]
+    pub fn scan_gfx9(
+        self,
+        tables: &ScanTables,
+        bytes: &[u8],
+        start: ScanPoint,
+        buffer: Option<&mut TokenBuffer>,
+    ) -> ScanPoint {
+        // SAFETY: `self` exists only if the processor has these features.
+        unsafe { scan_gfx9(self.0, tables, bytes, start, buffer) }
+    }
+
+    #[inline]
+    pub fn scan_rdna(
+        self,
+        tables: &ScanTables,
+        bytes: &[u8],
+        start: ScanPoint,
+        buffer: Option<&mut TokenBuffer>,
+    ) -> ScanPoint {
+        // SAFETY: `self` exists only if the processor has these features.
+        unsafe { scan_rdna(self.0, tables, bytes, start, buffer) }
+    }
+}
+
+#[inline(always)]
+fn load(bytes: &[u8]) -> __m512i {
+    let bytes: [u8; BLOCK] = *bytes.first_chunk().expect("64 bytes");
+    // SAFETY: the sizes are equal, and any bits are a valid vector.
+    unsafe { std::mem::transmute(bytes) }
+}
+
+#[inline(always)]
+fn entries(vector: __m512i) -> [Entry; ENTRIES_PER_VECTOR] {
+    // SAFETY: the sizes are equal, and an entry is a transparent `u32`.
+    unsafe { std::mem::transmute(vector) }
+}
+
+/// The vector that has a constant for each lane, worked out from the lane's number.
+macro_rules! by_lane {
+    (|$lane:ident| $value:expr) => {
+        load(
+            &const {
+                let mut bytes = [0; BLOCK];
+                let mut $lane = 0;
+                while $lane < BLOCK {
+                    bytes[$lane] = $value as u8;
+                    $lane += 1;
+                }
+                bytes
+            },
+        )
+    };
+}
+
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+fn all(byte: u8) -> __m512i {
+    _mm512_set1_epi8(byte as i8)
+}
+
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+fn first_lane(vector: __m512i) -> u8 {
+    _mm512_cvtsi512_si32(vector) as u8
+}
+
+/// The bytes of `table` at `indices`.
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+fn pick(table: __m512i, indices: __m512i) -> __m512i {
+    _mm512_permutexvar_epi8(indices, table)
+}
+
+/// Looks up the low nibble of each byte. The table is repeated, so that the bits above it do not matter.
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+fn look_up(table: &NibbleTable, bytes: __m512i) -> __m512i {
+    pick(load([*table; 4].as_flattened()), bytes)
+}
+
+/// The walk through one block, token by token, to its end or to a rare token.
+struct Walk {
+    /// Where its tokens start, in order.
+    positions: __m512i,
+    /// The lanes of `positions` that are in use.
+    tokens: __mmask64,
+    /// Where it ends, in every lane. That is within the block only if it met a rare token.
+    end: __m512i,
+}
+
+impl Walk {
+    /// `lengths` are those of the tokens that would start at each position, with 0 for a rare one. `start` has the first
+    /// token's position in every lane.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    fn new(lengths: __m512i, start: __m512i) -> Self {
+        const LANES_WITH_BIT: [__mmask64; DOUBLINGS] = [
+            0xAAAA_AAAA_AAAA_AAAA,
+            0xCCCC_CCCC_CCCC_CCCC,
+            0xF0F0_F0F0_F0F0_F0F0,
+            0xFF00_FF00_FF00_FF00,
+            0xFFFF_0000_FFFF_0000,
+            0xFFFF_FFFF_0000_0000,
+        ];
+        let own = by_lane!(|lane| lane);
+        let next = _mm512_add_epi8(own, lengths);
+        // A token that reaches out of the block holds the walk, as a rare one does.
+        let mut jumps = _mm512_mask_mov_epi8(own, _mm512_cmplt_epu8_mask(next, all(BLOCK as u8)), next);
+        let mut positions = start;
+        for lanes in LANES_WITH_BIT {
+            positions = _mm512_mask_permutexvar_epi8(positions, lanes, positions, jumps);
+            jumps = pick(jumps, jumps);
+        }
+        let last = pick(jumps, start);
+        let end = pick(next, last);
+        let before_last = _mm512_cmpneq_epu8_mask(positions, last);
+        let is_last_frequent = usize::from(first_lane(end)) >= BLOCK;
+        Self { positions, tokens: if is_last_frequent { (before_last << 1) | 1 } else { before_last }, end }
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    fn end(&self) -> usize {
+        first_lane(self.end).into()
+    }
+
+    /// Where the walk through the next block starts.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    fn next_start(&self) -> __m512i {
+        _mm512_sub_epi8(self.end, all(BLOCK as u8))
+    }
+
+    /// Takes a byte for each position, and gives that of each token. The other lanes are 0.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    fn of_tokens(&self, by_position: __m512i) -> __m512i {
+        _mm512_maskz_permutexvar_epi8(self.tokens, self.positions, by_position)
+    }
+
+    /// Adds the wanted tokens to `buffer`, and gives the sum of all deltas. If that would not fit a byte, it does nothing.
+    ///
+    /// `base` has the block's first position and the delta at the walk's start. The block's positions are `1 << SCALE`
+    /// of the buffer's apart.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
+    fn gather<const SCALE: u32>(&self, block: &Block, base: ScanPoint, buffer: &mut TokenBuffer) -> Option<u64> {
+        const LOW_BYTE_OF_EACH_ENTRY: __mmask64 = 0x1111_1111_1111_1111;
+        let times = running_sums(self.of_tokens(block.deltas));
+        let total = first_lane(pick(times, all(BLOCK as u8 - 1)));
+        if total == u8::MAX {
+            return None;
+        }
+        let is_wanted = self.of_tokens(look_up(&buffer.wanted, block.first_bytes));
+        let wanted = _mm512_test_epi8_mask(is_wanted, is_wanted);
+        let positions = _mm512_maskz_compress_epi8(wanted, self.positions);
+        let times = _mm512_maskz_compress_epi8(wanted, times);
+
+        let base = _mm512_set1_epi32(buffer.entry(base).0 as i32);
+        let mut left = wanted.count_ones() as usize;
+        let mut lanes = by_lane!(|lane| lane / size_of::<Entry>());
+        // Most blocks fill one vector or two. Always storing two spares a branch that cannot be predicted.
+        for vector in 0..BLOCK / ENTRIES_PER_VECTOR {
+            if vector >= 2 && left == 0 {
+                break;
+            }
+            let widen = |bytes| _mm512_maskz_permutexvar_epi8(LOW_BYTE_OF_EACH_ENTRY, lanes, bytes);
+            let placed = _mm512_add_epi32(base, _mm512_slli_epi32::<SCALE>(widen(positions)));
+            let timed = _mm512_add_epi32(placed, _mm512_slli_epi32::<{ Entry::DELTA_SHIFT }>(widen(times)));
+            let count = left.min(ENTRIES_PER_VECTOR);
+            buffer.extend(entries(timed), count);
+            left -= count;
+            lanes = _mm512_add_epi8(lanes, all(ENTRIES_PER_VECTOR as u8));
+        }
+        Some(total.into())
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    fn total_delta(&self, block: &Block) -> u64 {
+        _mm512_reduce_add_epi64(_mm512_sad_epu8(self.of_tokens(block.deltas), _mm512_setzero_si512())) as u64
+    }
+}
+
+/// Gives each lane the sum of all up to it, which saturates at 255.
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+fn running_sums(mut bytes: __m512i) -> __m512i {
+    for doubling in 0..DOUBLINGS {
+        let distance = 1 << doubling;
+        let earlier_lanes = _mm512_sub_epi8(by_lane!(|lane| lane), all(distance));
+        bytes = _mm512_adds_epu8(bytes, _mm512_maskz_permutexvar_epi8(u64::MAX << distance, earlier_lanes, bytes));
+    }
+    bytes
+}
+
+/// The token that would start at each position.
+struct Block {
+    first_bytes: __m512i,
+    /// A rare token has 0.
+    lengths: __m512i,
+    deltas: __m512i,
+}
+
+impl Block {
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    fn of_gfx9(tables: &ScanTables, bytes: &[u8]) -> Self {
+        const DELTA_SHIFT: u32 = MISC.bits(Field::Delta).low as u32;
+        const NARROW_DELTA: u8 = STAMP.bits(Field::Delta).mask() as u8;
+        const MISC_TYPE_IN_HIGH_BYTE: u8 = (MISC.bits(Field::Type).mask() << MISC.bits(Field::Type).low >> 8) as u8;
+        let words = [load(bytes), load(&bytes[BLOCK..])];
+        let low_bytes = |[first, last]: [__m512i; 2]| _mm512_permutex2var_epi8(first, by_lane!(|lane| 2 * lane), last);
+        let first_bytes = low_bytes(words);
+        let high_bytes = _mm512_permutex2var_epi8(words[0], by_lane!(|lane| 2 * lane + 1), words[1]);
+        let wide_deltas =
+            low_bytes([_mm512_srli_epi16::<DELTA_SHIFT>(words[0]), _mm512_srli_epi16::<DELTA_SHIFT>(words[1])]);
+
+        // MISC is type 0, and its own type 0 is the one that only passes time.
+        let is_misc = _mm512_testn_epi8_mask(first_bytes, all(LOW_NIBBLE));
+        let is_rare_misc = _mm512_mask_test_epi8_mask(is_misc, high_bytes, all(MISC_TYPE_IN_HIGH_BYTE));
+        Self {
+            first_bytes,
+            lengths: _mm512_maskz_mov_epi8(!is_rare_misc, look_up(&tables.lengths, first_bytes)),
+            deltas: _mm512_mask_mov_epi8(_mm512_and_si512(wide_deltas, all(NARROW_DELTA)), is_misc, wide_deltas),
+        }
+    }
+
+    /// `deltas` has the delta of each first byte.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    fn of_rdna(tables: &ScanTables, deltas: &[__m512i; 4], bytes: &[u8]) -> Self {
+        // Each eight lanes get the bytes that hold their positions, and each lane then takes its bits from those.
+        let spread = pick(load(bytes), by_lane!(|lane| lane / 8 * 4 + lane % 8));
+        let first_bytes = _mm512_multishift_epi64_epi8(by_lane!(|lane| lane % 8 * BITS_PER_NIBBLE as usize), spread);
+        let lower_half = _mm512_permutex2var_epi8(deltas[0], first_bytes, deltas[1]);
+        let upper_half = _mm512_permutex2var_epi8(deltas[2], first_bytes, deltas[3]);
+        Self {
+            first_bytes,
+            lengths: look_up(&tables.lengths, first_bytes),
+            deltas: _mm512_mask_mov_epi8(lower_half, _mm512_movepi8_mask(first_bytes), upper_half),
+        }
+    }
+}
+
+#[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
+fn scan_gfx9(
+    avx2: Avx2,
+    tables: &ScanTables,
+    bytes: &[u8],
+    mut at: ScanPoint,
+    mut buffer: Option<&mut TokenBuffer>,
+) -> ScanPoint {
+    const WORD_BYTES: usize = 2;
+    const BLOCK_BYTES: usize = BLOCK * WORD_BYTES;
+    let mut offset = at.position;
+    let mut start = all(0);
+    while let Some(chunk) = bytes.get(offset..offset + BLOCK_BYTES + MARGIN) {
+        let block = Block::of_gfx9(tables, chunk);
+        let walk = Walk::new(block.lengths, start);
+        let delta = match &mut buffer {
+            Some(buffer) => walk.gather::<1>(&block, ScanPoint { position: offset, ..at }, buffer),
+            None => Some(walk.total_delta(&block)),
+        };
+        at = match delta {
+            Some(delta) => ScanPoint { position: offset + WORD_BYTES * walk.end(), delta: at.delta + delta },
+            None => portable::scan_gfx9(tables, &bytes[..offset + BLOCK_BYTES + MARGIN - 1], at, buffer.as_deref_mut()),
+        };
+        if walk.end() < BLOCK {
+            return at;
+        }
+        offset += BLOCK_BYTES;
+        start = walk.next_start();
+    }
+    avx2.scan_gfx9(tables, bytes, at, buffer)
+}
+
+#[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
+fn scan_rdna(
+    avx2: Avx2,
+    tables: &ScanTables,
+    bytes: &[u8],
+    mut at: ScanPoint,
+    mut buffer: Option<&mut TokenBuffer>,
+) -> ScanPoint {
+    const BLOCK_BYTES: usize = BLOCK / 2;
+    let deltas = std::array::from_fn(|quarter| load(&tables.deltas[quarter * BLOCK..]));
+    let mut offset = Nibble(at.position).byte();
+    let mut start = all(at.position as u8 % 2);
+    // A whole vector is loaded, which is more than a block and its margin.
+    while let Some(chunk) = bytes.get(offset..offset + BLOCK) {
+        let block = Block::of_rdna(tables, &deltas, chunk);
+        let walk = Walk::new(block.lengths, start);
+        let position = Nibble::at_byte(offset).0;
+        let delta = match &mut buffer {
+            Some(buffer) => walk.gather::<0>(&block, ScanPoint { position, ..at }, buffer),
+            None => Some(walk.total_delta(&block)),
+        };
+        at = match delta {
+            Some(delta) => ScanPoint { position: position + walk.end(), delta: at.delta + delta },
+            None => portable::scan_rdna(tables, &bytes[..offset + BLOCK_BYTES + MARGIN - 1], at, buffer.as_deref_mut()),
+        };
+        if walk.end() < BLOCK {
+            return at;
+        }
+        offset += BLOCK_BYTES;
+        start = walk.next_start();
+    }
+    avx2.scan_rdna(tables, bytes, at, buffer)
+}
