@@ -21,12 +21,14 @@ pub(crate) struct Records {
 }
 
 /// One result of decoding. Waves are interleaved, and each comes as begin, records, end.
+///
+/// Most items are events, which are quicker to move if a wave does not make them larger.
 pub(crate) enum Item {
     Event(Event),
-    Begin(Wave),
+    Begin(Box<Wave>),
     Records(WaveId, Records),
     /// The wave ends with these last records.
-    End(Wave, Records),
+    End(Box<Wave>, Records),
 }
 
 /// The items of one or more steps, and buffers on their way back to the decoder.

@@ -187,11 +187,11 @@ impl Decoded {
     fn add(&mut self, item: Item) -> Option<Records> {
         match item {
             Item::Event(event) => self.events.push(event),
-            Item::Begin(wave) => self.waves.push(DecodedWave { wave, ..DecodedWave::default() }),
+            Item::Begin(wave) => self.waves.push(DecodedWave { wave: *wave, ..DecodedWave::default() }),
             Item::Records(id, records) => return Some(self.waves[id.0 as usize].append(records)),
             Item::End(wave, records) => {
                 let decoded = &mut self.waves[wave.id.0 as usize];
-                decoded.wave = wave;
+                decoded.wave = *wave;
                 return Some(decoded.append(records));
             }
         }

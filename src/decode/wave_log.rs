@@ -35,7 +35,7 @@ impl WaveLog {
             anchors.push(Anchor { record: 0, address: occupant.entry });
         }
         let wave = Wave { id: engine.next_wave_id(), occupant, begin: time, ..Wave::default() };
-        engine.output.items.push(Item::Begin(wave.clone()));
+        engine.output.items.push(Item::Begin(Box::new(wave.clone())));
         let spare = engine.output.spare.pop().unwrap_or_default();
         Self {
             wave,
@@ -137,7 +137,7 @@ impl WaveLog {
     pub fn end(self, engine: &mut Engine, end: Cycles, complete: bool) {
         let records =
             Records { instructions: self.records, states: self.states, anchors: self.anchors, rows: Vec::new() };
-        engine.output.items.push(Item::End(Wave { end, complete, ..self.wave }, records));
+        engine.output.items.push(Item::End(Box::new(Wave { end, complete, ..self.wave }), records));
     }
 }
 

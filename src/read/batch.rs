@@ -53,7 +53,7 @@ pub enum Item<'a> {
 pub(super) enum OwnedItem {
     BeginWave(Arc<Wave>),
     Records(Arc<Wave>, Records),
-    EndWave(Wave),
+    EndWave(Box<Wave>),
     Watermark { cu: u8, simd: u8, time: Cycles },
     Event(Event),
 }

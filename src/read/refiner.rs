@@ -78,7 +78,7 @@ impl Refiner {
         for item in decoded.items.drain(..) {
             match item {
                 decode::Item::Event(event) => self.event(event),
-                decode::Item::Begin(wave) => self.begin_wave(wave),
+                decode::Item::Begin(wave) => self.begin_wave(*wave),
                 decode::Item::Records(id, part) => self.continue_wave(id, part),
                 decode::Item::End(wave, part) => self.end_wave(&wave, part),
             }
@@ -210,7 +210,7 @@ impl Refiner {
         let time = wave.span().end;
         if open.is_announced {
             self.outbox.summary.waves_with_instructions += u64::from(open.has_records);
-            self.outbox.items.push(OwnedItem::EndWave(wave));
+            self.outbox.items.push(OwnedItem::EndWave(Box::new(wave)));
         }
         self.watermark(place, time);
     }

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::{Arc, RwLock};
+use std::time::{Duration, Instant};
 
 use super::batch::{Batch, OwnedItem};
 use super::options::Options;
@@ -20,6 +21,9 @@ use crate::model::{CaptureInfo, Shard, StreamInfo};
 const SHARD_FROM_BYTES: u64 = 1 << 20;
 /// More streams than this keep the threads of most machines busy as they are.
 const MOST_SHARDED_STREAMS: usize = 4;
+/// The relay slows decoding by a fifth, as its records leave the cache. So without code to stitch, it waits until the
+/// consumers take more than one part in this many of the time.
+const PARTS_WORTH_A_RELAY: u32 = 4;
 const POISONED: &str = "no stage gets a step on which another has panicked";
 
 /// One of several that get the batches of a stream.
@@ -117,14 +121,20 @@ impl StreamReader {
     }
 
     fn consume_all(&mut self, first: &mut [Consumer], last: &mut Consumer) -> Result<()> {
-        if !self.is_done && rayon::current_num_threads() > self.capture.streams.len() {
-            self.consume_in_relay(first, last)?;
-        }
-        while let Some(batch) = self.next_batch()? {
+        let has_spare_threads = rayon::current_num_threads() > self.capture.streams.len();
+        let has_code = !self.code.program.is_empty();
+        let began = Instant::now();
+        let mut consuming = Duration::ZERO;
+        loop {
+            if has_spare_threads && !self.is_done && (has_code || consuming > began.elapsed() / PARTS_WORTH_A_RELAY) {
+                self.consume_in_relay(first, last)?;
+            }
+            let Some(batch) = self.next_batch()? else { return Ok(()) };
+            let batch_began = Instant::now();
             first.iter_mut().try_for_each(|consume| consume(batch))?;
             last(batch)?;
+            consuming += batch_began.elapsed();
         }
-        Ok(())
     }
 
     /// This leaves only the batch that the stream's end adds.

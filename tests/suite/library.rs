@@ -13,23 +13,17 @@ use sqtt2perfetto::{
     StreamReader, StreamSink, Summary, TraceSink, Warning, Wave, WaveId,
 };
 
-use crate::support::simulate::{BASE, Simulation};
-use crate::support::{CHIPS, Folder};
+use crate::support::simulate::Simulation;
+use crate::support::{CHIPS, Folder, on_threads};
 
 /// A capture whose stream takes several batches.
 fn long_capture(chip: &'static str) -> (Capture, Simulation) {
     let simulation = Simulation { trips: 1000, ..Simulation::new(chip, "gemm") };
-    let mut capture = Capture::from_bytes("long", simulation.stream(0), &InputOptions::default()).unwrap();
-    capture.add_code_object("gemm", simulation.code_object(), Some(BASE));
-    (capture, simulation)
+    (simulation.capture(), simulation)
 }
 
 fn reader(capture: &Capture, options: &Options) -> StreamReader {
     CaptureReader::new(capture, options, Needs::records_only()).unwrap().stream(0).unwrap()
-}
-
-fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
 }
 
 /// Calls a function with every part of a wave.

@@ -38,6 +38,10 @@ pub fn sample() -> String {
     golden("sample").to_str().unwrap().into()
 }
 
+pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
 pub struct Ran {
     pub status: i32,
     pub bytes: Vec<u8>,

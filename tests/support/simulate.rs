@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use sqtt2perfetto::Generation::*;
-use sqtt2perfetto::Place;
 use sqtt2perfetto::unstable::{Field, Kind};
+use sqtt2perfetto::{Capture, InputOptions, Place};
 
 use super::emit::{Script, TRACED_CU, place};
 use super::{Folder, Random, generation, golden, read};
@@ -117,6 +117,13 @@ impl Simulation {
                 .for_each(|time| script.realtime(time, 1_000_000 + (time + 9000 - self.start) / 20));
         }
         script.assemble(se)
+    }
+
+    /// One stream with its code, in memory.
+    pub fn capture(&self) -> Capture {
+        let mut capture = Capture::from_bytes("long", self.stream(0), &InputOptions::default()).unwrap();
+        capture.add_code_object(self.kernel, self.code_object(), Some(BASE));
+        capture
     }
 
     pub fn preamble(&self) -> Script {

@@ -37,8 +37,23 @@ struct SiteTally {
     taken: u64,
     blocked: u64,
     /// There is room for its own cause, its stalls and its gaps. Only a wait may have several causes of its own.
-    causes: [Option<CauseCode>; 3],
-    time: [Time; 3],
+    rooms: [Room; 3],
+}
+
+/// The time of one cause. It is aligned so that it lies in one cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+struct Room {
+    cause: Option<CauseCode>,
+    time: Time,
+}
+
+impl SiteTally {
+    /// Under a window, an instruction can have a turn but no record. If shards count those, it has only critical
+    /// cycles here.
+    fn is_used(&self) -> bool {
+        self.cost.hits > 0 || self.critical > Cycles(0) || self.rooms.iter().any(|room| room.cause.is_some())
+    }
 }
 
 impl SiteTallies {
@@ -55,10 +70,10 @@ impl SiteTallies {
     pub fn time_of(&mut self, activity: Activity) -> &mut Time {
         let site = activity.site().filter(|_| self.lists_instructions);
         if let Some(site) = site {
-            let tally = self.by_site.entry(site);
-            let room = usize::from(activity.code.is_stall()) + 2 * usize::from(activity.code == CauseCode::GAP);
-            if *tally.causes[room].get_or_insert(activity.code) == activity.code {
-                return &mut tally.time[room];
+            let number = usize::from(activity.code.is_stall()) + 2 * usize::from(activity.code == CauseCode::GAP);
+            let room = &mut self.by_site.entry(site).rooms[number];
+            if *room.cause.get_or_insert(activity.code) == activity.code {
+                return &mut room.time;
             }
         }
         self.other_time.entry(Activity::new(activity.code, site)).or_default()
@@ -105,20 +120,17 @@ impl SiteTallies {
     /// Moves all into `kernel`, along with the rest of each function that ran.
     pub fn move_to(&mut self, kernel: &mut KernelFigures, listing: &Listing) {
         let by_site = std::mem::take(&mut self.by_site);
-        // Under a window, an instruction can have a turn but no record. With shards, those have both.
-        let is_used =
-            |tally: &SiteTally| tally.cost.hits > 0 || tally.causes != [None; 3] || tally.critical > Cycles(0);
-        let used = by_site.iter().filter(|(_, tally)| is_used(tally));
+        let used = by_site.iter().filter(|(_, tally)| tally.is_used());
         let executed = used.filter_map(|(index, _)| listing.site_at(index));
         let one_of_each_function: BTreeMap<_, _> = executed.map(|site| (site.function_start(), site)).collect();
         for site in one_of_each_function.values().flat_map(|member| member.function_sites()) {
-            let SiteTally { cost, critical, taken, blocked, causes, time } =
+            let SiteTally { cost, critical, taken, blocked, rooms } =
                 by_site.get(site.index()).cloned().unwrap_or_default();
             let taken = site.is_conditional_branch().then_some(taken);
             let figures = InstructionFigures { cost, critical, taken, blocked, ..InstructionFigures::new(site) };
             merge_entry(&mut kernel.instructions, CodeLocation::of(site), figures);
-            for (code, time) in causes.into_iter().zip(time) {
-                if let Some(code) = code {
+            for Room { cause, time } in rooms {
+                if let Some(code) = cause {
                     add_time(kernel, Some(site), code.cause(), time);
                 }
             }

@@ -150,7 +150,7 @@ impl Player {
             None => Occupant { place: file.place, ..Occupant::default() },
         };
         let wave = Wave { id: WaveId(listed as u64), occupant, begin: file.begin, ..Wave::default() };
-        output.items.push(Item::Begin(wave.clone()));
+        output.items.push(Item::Begin(Box::new(wave.clone())));
         let mut open = OpenWave { due: wave.begin, wave, listed, file, part: Records::default(), outlook: Ok(true) };
         open.read_next_part(output);
         self.open.push(open);
@@ -167,7 +167,7 @@ impl Player {
         // The end is AMD's estimate if no occupancy row has ended the wave by now.
         let runs_on = self.occupants.get(&file.place).is_some_and(|resident| resident.since <= wave.begin);
         let complete = !runs_on && outlook.is_ok();
-        output.items.push(Item::End(Wave { end: file.end, complete, ..wave }, part));
+        output.items.push(Item::End(Box::new(Wave { end: file.end, complete, ..wave }), part));
         if let Err(problem) = outlook {
             self.bad_file(listed, &problem, output);
         }
