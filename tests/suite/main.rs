@@ -15,6 +15,7 @@ mod decoded;
 mod decoded_damage;
 mod decoding;
 mod diff;
+mod estimate;
 mod figures;
 mod findings;
 mod golden;
@@ -36,6 +37,7 @@ mod programs;
 #[cfg(unix)]
 mod record;
 mod report;
+mod shards;
 mod source_text;
 mod stitching;
 mod tables;

@@ -1,0 +1,76 @@
+//! Windows that are placed by the survey's estimate. Their judge is a count of what they hold.
+
+use std::sync::Arc;
+
+use sqtt2perfetto::{Capture, CaptureReader, EventKind, InputOptions, Item, MaxEvents, Needs, Options, Progress};
+
+use crate::budget::rounds_of_waves;
+use crate::support::CHIPS;
+use crate::support::simulate::Simulation;
+
+/// What the windows hold, and in how many passes beyond the survey they were placed.
+#[derive(Debug, Default)]
+struct Held {
+    records: u64,
+    words: u64,
+    passes: u64,
+}
+
+fn held(capture: &Capture, max_instructions: Option<u64>, max_events: MaxEvents) -> Held {
+    let progress = Arc::new(Progress::default());
+    let mut options = Options::default();
+    options.progress = Some(progress.clone());
+    let mut needs = Needs::default();
+    needs.max_instructions = max_instructions;
+    needs.max_events = max_events;
+    let mut stream = CaptureReader::new(capture, &options, needs).unwrap().stream(0).unwrap();
+    let info = stream.info().clone();
+
+    let mut held = Held { passes: progress.bytes().0 / info.bytes, ..Held::default() };
+    while let Some(batch) = stream.next_batch().unwrap() {
+        for (_, records) in batch.instructions() {
+            held.records += records.iter().filter(|record| info.detail.contains(&record.start)).count() as u64;
+        }
+        for item in batch.items() {
+            if let Item::Event(event) = item
+                && matches!(event.kind, EventKind::ShaderData(_))
+            {
+                held.words += u64::from(info.event_window.contains(&event.time));
+            }
+        }
+    }
+    held
+}
+
+fn gemm_of_about(records: u64, chip: &'static str) -> Capture {
+    const SAMPLE_TRIPS: u64 = 100;
+    let gemm = |trips| Simulation { trips: trips as u32, ..Simulation::new(chip, "gemm") }.capture();
+    gemm(SAMPLE_TRIPS * records / held(&gemm(SAMPLE_TRIPS), None, MaxEvents::All).records)
+}
+
+#[test]
+fn a_large_budget_of_instructions_is_kept_without_a_second_decode() {
+    const BUDGET: u64 = 700_000;
+    for chip in CHIPS {
+        let capture = gemm_of_about(BUDGET * 5 / 4, chip);
+        let within = |budget| held(&capture, Some(budget), MaxEvents::All);
+        let all = within(u64::MAX).records;
+        assert!(all > BUDGET, "{chip}: {all}");
+
+        let cut = within(BUDGET);
+        assert!(cut.passes == 0 && (BUDGET * 9 / 10..=BUDGET).contains(&cut.records), "{chip}: {cut:?}");
+        // An estimate is too rough for a small budget, and must not cut what only just fits.
+        let small = within(20_000);
+        assert!(small.passes > 0 && (19_000..=20_000).contains(&small.records), "{chip}: {small:?}");
+        assert_eq!(within(all).records, all, "{chip}");
+        assert!(within(all - 1).records < all, "{chip}");
+    }
+}
+
+#[test]
+fn so_is_a_large_budget_of_other_events() {
+    let capture = Capture::from_bytes("words", rounds_of_waves(200, 500), &InputOptions::default()).unwrap();
+    let cut = held(&capture, None, MaxEvents::BesideInstructions(330_000));
+    // The curves take a tenth of the budget.
+    assert!(cut.passes == 0 && (270_000..=297_000).contains(&cut.words), "{cut:?}");
+}

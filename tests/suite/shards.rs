@@ -1,0 +1,182 @@
+//! One stream on several threads. The judge of a stream in shards is the same stream in one piece.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+
+use sqtt2perfetto::analysis::{Analyzer, Grouping, Observer, Profiler};
+use sqtt2perfetto::{
+    Capture, CaptureInfo, CaptureReader, Cycles, Generation, InputOptions, Instruction, Listing, Needs, Options,
+    PerfettoOptions, PerfettoSink, Report, Result, Shard, StreamInfo, StreamSink, TraceSink, Wave, WaveId,
+};
+
+use crate::support::simulate::Simulation;
+use crate::support::trace::Trace;
+use crate::support::{CHIPS, generation, on_threads, random};
+
+const WHOLE: u64 = u64::MAX;
+const IN_SHARDS: u64 = 0;
+
+fn gemm(chip: &'static str, trips: u32) -> Capture {
+    Simulation { trips, workgroups: 4, ..Simulation::new(chip, "gemm") }.capture()
+}
+
+/// Captures with and without code, each whole and under a window that cuts its waves.
+fn cases() -> Vec<(String, Capture, Options)> {
+    let mut cases = Vec::new();
+    for chip in CHIPS {
+        let rare = random::rare_paths(generation(chip), 1, 4000);
+        let rare = Capture::from_bytes("rare", rare, &InputOptions::default()).unwrap();
+        for (name, capture) in [("gemm", gemm(chip, 100)), ("rare paths", rare)] {
+            let mut options = Options::default();
+            options.start_time = Some(std::time::SystemTime::UNIX_EPOCH);
+            let length = CaptureReader::new(&capture, &options, Needs::default()).unwrap().info().span.end.cycles.0;
+            cases.push((format!("{name} on {chip}"), capture.clone(), options.clone()));
+            options.filter.cycles = Some(Cycles(length / 5)..Cycles(length * 2 / 3));
+            cases.push((format!("a window of {name} on {chip}"), capture, options));
+        }
+    }
+    cases
+}
+
+fn run(capture: &Capture, options: &Options, shard_from_bytes: u64, sink: &mut impl TraceSink) {
+    let mut options = options.clone();
+    options.shard_from_bytes = Some(shard_from_bytes);
+    sqtt2perfetto::run(std::slice::from_ref(capture), &options, sink).unwrap();
+}
+
+fn report(capture: &Capture, options: &Options, shard_from_bytes: u64) -> String {
+    let mut report = Report::default();
+    run(capture, options, shard_from_bytes, &mut report);
+    let mut json = Vec::new();
+    report.write_json(&mut json).unwrap();
+    String::from_utf8(json).unwrap()
+}
+
+fn trace(capture: &Capture, options: &Options, shard_from_bytes: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let mut with_states = PerfettoOptions::default();
+    with_states.states = true;
+    run(capture, options, shard_from_bytes, &mut PerfettoSink::new(&mut bytes, with_states));
+    bytes
+}
+
+/// All that a trace shows, in an order that does not depend on the file's.
+fn contents(bytes: &[u8]) -> Vec<String> {
+    let trace = Trace::parse(bytes);
+    let slices = trace.slices.iter().map(|slice| format!("{slice:?}"));
+    let flows = trace.flows.iter().map(|&(from, to)| format!("{:?} to {:?}", trace.slices[from], trace.slices[to]));
+    let counters = trace.counters.iter().map(|counter| format!("{counter:?}"));
+    let parent = |id| trace.tracks.get(&id).map(|parent| parent.name());
+    let tracks = trace.tracks.values().map(|track| format!("{} in {:?}", track.name(), parent(track.parent_uuid())));
+    let mut all: Vec<_> = slices.chain(flows).chain(counters).chain(tracks).collect();
+    all.sort();
+    all
+}
+
+#[test]
+fn shards_change_no_figure_of_a_report() {
+    for (name, capture, options) in cases() {
+        assert!(report(&capture, &options, IN_SHARDS) == report(&capture, &options, WHOLE), "{name}");
+    }
+}
+
+#[test]
+fn shards_change_nothing_that_a_trace_shows() {
+    for (name, capture, options) in cases() {
+        let [in_shards, whole] = [IN_SHARDS, WHOLE].map(|size| trace(&capture, &options, size));
+        assert!(in_shards != whole, "{name} was not split");
+        let [in_shards, whole] = [in_shards, whole].map(|bytes| contents(&bytes));
+        let difference = in_shards.iter().zip(&whole).find(|(one, other)| one != other);
+        assert_eq!((difference, in_shards.len()), (None, whole.len()), "{name}");
+    }
+}
+
+#[test]
+fn the_threads_change_no_byte_of_a_stream_in_shards() {
+    for chip in ["gfx942", "gfx1200"] {
+        let (capture, options) = (gemm(chip, 500), Options::default());
+        let outputs = || (trace(&capture, &options, IN_SHARDS), report(&capture, &options, IN_SHARDS));
+        let [one, two, sixteen] = [1, 2, 16].map(|threads| on_threads(threads, outputs));
+        assert!(one == two && one == sixteen, "{chip}");
+    }
+}
+
+/// Its shards send a note for each part of a wave, and it expects that note when it gets the same part.
+#[derive(Default)]
+struct Notes {
+    to_whole: Option<(Shard, Sender<(WaveId, usize)>)>,
+    from_shards: Vec<(Shard, Receiver<(WaveId, usize)>)>,
+    records: usize,
+    records_of_shards: Vec<usize>,
+}
+
+impl StreamSink for Notes {
+    fn instructions(&mut self, wave: &Wave, records: &[Instruction], _: &Listing) -> Result<()> {
+        self.records += records.len();
+        if let Some((shard, sender)) = &self.to_whole {
+            assert!(shard.holds(wave.occupant.place));
+            sender.send((wave.id, records.len())).unwrap();
+        }
+        for (_, receiver) in self.from_shards.iter().filter(|(shard, _)| shard.holds(wave.occupant.place)) {
+            assert_eq!(receiver.try_recv(), Ok((wave.id, records.len())));
+        }
+        Ok(())
+    }
+
+    fn split_off(&mut self, shard: Shard) -> Option<Self> {
+        let (sender, receiver) = mpsc::channel();
+        self.from_shards.push((shard, receiver));
+        Some(Self { to_whole: Some((shard, sender)), ..Self::default() })
+    }
+
+    fn merge_back(&mut self, shard: Self, _: &Listing) {
+        self.records_of_shards.push(shard.records);
+    }
+}
+
+impl TraceSink for Notes {
+    type Stream = Self;
+
+    fn begin_stream(&mut self, _: &Arc<CaptureInfo>, _: &StreamInfo) -> Result<Self> {
+        Ok(Self::default())
+    }
+
+    fn end_stream(&mut self, stream: Self) -> Result<()> {
+        *self = stream;
+        Ok(())
+    }
+}
+
+#[test]
+fn a_sink_gets_each_part_after_its_shard_has_had_it() {
+    for (chip, threads) in [("gfx942", 1), ("gfx942", 8), ("gfx1100", 8)] {
+        let mut notes = Notes::default();
+        on_threads(threads, || run(&gemm(chip, 500), &Options::default(), IN_SHARDS, &mut notes));
+        let busy_shards = notes.records_of_shards.iter().filter(|&&records| records > 0).count();
+        assert!(busy_shards > 1 && notes.records_of_shards.iter().sum::<usize>() == notes.records, "{chip}");
+    }
+}
+
+#[test]
+fn by_default_only_a_long_stream_is_split() {
+    let shards = |trips| {
+        let mut notes = Notes::default();
+        sqtt2perfetto::run(&[gemm("gfx942", trips)], &Options::default(), &mut notes).unwrap();
+        notes.records_of_shards.len()
+    };
+    assert_eq!([shards(3), shards(1000)], [0, 4]);
+}
+
+#[test]
+fn a_pair_of_observers_is_split_only_if_both_can_be() {
+    struct InOnePiece;
+    impl Observer for InOnePiece {
+        type Wave = ();
+
+        fn begin_wave(&mut self, _: &Wave) {}
+    }
+    let profiler = || Profiler::new(0, Grouping::Kernel);
+    let shard = Shard::all(Generation::Gfx9).next().unwrap();
+    assert!(Analyzer::new((profiler(), profiler())).split_off(shard).is_some());
+    assert!(Analyzer::new((profiler(), InOnePiece)).split_off(shard).is_none());
+}
