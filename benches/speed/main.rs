@@ -7,7 +7,9 @@
 mod support;
 
 mod inputs;
+mod threads;
 mod timing;
+mod yardstick;
 
 use std::hint::black_box;
 
@@ -16,113 +18,78 @@ use sqtt2perfetto::Generation;
 use sqtt2perfetto::unstable::{Kind, Method, Tokens};
 use support::read;
 use support::shared::{complete, files, tool};
-use timing::{amd, best, compare, instructions, ours, page_ready, peak_megabytes, polars_frame, python_json_load};
+use threads::threads;
+use timing::{best, in_turns, instructions, ours, page_ready, perfetto_load, polars_frame, python_json_load, usage};
+use yardstick::{Yardstick, print_ratio};
 
 /// These arguments convert every instruction, and keep the disk out of the time.
 const CONVERT_ALL: &str = "-o /dev/null --max-instructions all";
 
-fn print_ratio(what: &str, seconds: f64, against: &str, reference: f64) {
-    println!("{what:<52} {seconds:8.3} s  {:6.2} x {against} ({reference:.3} s)", reference / seconds);
-}
-
-/// What our times for one input are held against.
-enum Yardstick {
-    AmdSeconds(f64),
-    Instructions(u64),
-}
-
-impl Yardstick {
-    fn of(inputs: &Inputs, folder: &str) -> Self {
-        if inputs.are_real { Self::AmdSeconds(amd(folder)) } else { Self::Instructions(instructions(folder)) }
-    }
-
-    fn print(&self, what: &str, seconds: f64) {
-        match *self {
-            Self::AmdSeconds(theirs) => print_ratio(what, seconds, "AMD", theirs),
-            Self::Instructions(count) => {
-                println!(
-                    "{what:<52} {seconds:8.3} s  {:6.1} million instructions a second",
-                    count as f64 / seconds / 1e6
-                );
-            }
-        }
-    }
-}
-
 fn decode(inputs: &Inputs) {
-    for (generation, folder) in inputs.long_streams() {
-        let yardstick = Yardstick::of(inputs, &folder);
-        for command in ["check -j1 --no-code", "info -j1"] {
-            yardstick.print(&format!("{command}, long {generation}"), ours(7, &format!("{command} {folder}")));
-        }
+    let mut folders =
+        Vec::from(inputs.long_streams().map(|(generation, folder)| (format!("long {generation}"), folder)));
+    if inputs.are_real {
+        folders.push(("attention".into(), complete("gfx942-attention-rocprofv2")));
+    }
+    for (name, folder) in folders {
+        let yardstick = Yardstick::new(inputs, &folder);
+        let [theirs, check, info] = in_turns(7, || {
+            [yardstick.measure(), ours(&format!("check -j1 --no-code {folder}")), ours(&format!("info -j1 {folder}"))]
+        });
+        yardstick.print(&format!("check -j1 --no-code, {name}"), check, theirs);
+        yardstick.print(&format!("info -j1, {name}"), info, theirs);
     }
 }
 
+/// Conversions with the default options, but for attention, which has all its instructions.
 fn convert(inputs: &Inputs) {
     if !inputs.are_real {
-        println!("The conversion of attention is left out: it needs the real captures.");
+        println!("The conversions of real captures are left out.");
         return;
     }
-    let attention = complete("gfx942-attention-rocprofv2");
-    let output = inputs.path("all.pftrace");
-    let convert = |folder: &str| format!("{folder} -j2 -o {output} --max-instructions all");
-    let print_size = |what: &str, folder: &str| {
-        let bytes_per_instruction = read(&output).len() as f64 / instructions(folder) as f64;
-        println!("{what:<52} {bytes_per_instruction:8.2} bytes an instruction");
-    };
-    let yardstick = Yardstick::of(inputs, &attention);
-    yardstick.print("check -j1 --no-code, attention", ours(7, &format!("check -j1 --no-code {attention}")));
-    yardstick.print("convert -j2, attention", ours(7, &convert(&attention)));
-    print_size("  its output", &attention);
-
-    let gemm = complete("gfx950-triton-gemm-a");
-    ours(1, &convert(&gemm));
-    print_size("the trace of a Triton GEMM with its code", &gemm);
-}
-
-/// What a second thread gains on one stream.
-fn threads(inputs: &Inputs) {
-    let [(_, gfx9), (_, gfx11), _] = inputs.long_streams();
-    let commands = [
-        ("check", "check".into()),
-        ("report", "report".into()),
-        ("convert", "-o /dev/null".into()),
-        ("convert all", String::from(CONVERT_ALL)),
+    let output = inputs.path("out.pftrace");
+    let cases = [
+        ("attention", complete("gfx942-attention-rocprofv2"), "--max-instructions all"),
+        ("a Triton GEMM", complete("gfx950-triton-gemm-a"), ""),
+        ("long gfx9", inputs.triton(60), ""),
     ];
-    for (stream, folder) in [("long gfx9", gfx9), ("long gfx11", gfx11)] {
-        let yardstick = Yardstick::of(inputs, &folder);
-        for (name, command) in &commands {
-            let [one, two] = compare(3, [1, 2].map(|jobs| format!("{command} {folder} -j{jobs}")));
-            yardstick.print(&format!("{name} -j2, {stream}"), two);
-            print_ratio("  the same", two, "-j1", one);
-            // This is Amdahl's law for two threads, solved for the share. So it includes what the threads cost.
-            println!("{:<52} {:8.0} %", "  its serial share", 100.0 * (2.0 * two / one - 1.0));
-        }
+    for (name, folder, options) in cases {
+        let yardstick = Yardstick::new(inputs, &folder);
+        let [theirs, seconds] =
+            in_turns(3, || [yardstick.measure(), ours(&format!("{folder} -j2 -o {output} {options}"))]);
+        yardstick.print(&format!("convert -j2, {name}"), seconds, theirs);
+        let bytes = read(&output).len() as f64;
+        println!("{:<52} {:8.2} MB", "  its output", bytes / 1e6);
+        println!("{:<52} {:8.2} bytes", "  for each instruction of the capture", bytes / instructions(&folder) as f64);
+        println!("{:<52} {:8.1} s", "  until Perfetto has loaded it", perfetto_load(&output));
     }
 }
 
 fn code(inputs: &Inputs) {
     let (name, folder) = inputs.gemm();
-    let [without, with] = compare(15, ["--no-code", ""].map(|option| format!("check -j1 {option} {folder}")));
+    let yardstick = Yardstick::new(inputs, &folder);
+    let [theirs, without, with, report] = in_turns(7, || {
+        let [without, with, report] =
+            ["check --no-code", "check", "report"].map(|command| ours(&format!("{command} -j1 {folder}")));
+        [yardstick.measure(), without, with, report]
+    });
     print_ratio(&format!("check -j1 --no-code, {name}"), without, "with code", with);
-    Yardstick::of(inputs, &folder).print(&format!("report -j1, {name}"), ours(3, &format!("report -j1 {folder}")));
+    yardstick.print(&format!("report -j1, {name}"), report, theirs);
 }
 
 fn scan(inputs: &Inputs) {
     for (generation, folder) in inputs.long_streams() {
         let bytes = read(&files(&folder, ".att")[0]);
         let scan_by = |method| register_writes(generation, &bytes, method);
-        assert_eq!(scan_by(Method::Fastest), scan_by(Method::Portable));
-        let [fastest, portable] = [Method::Fastest, Method::Portable].map(|method| {
-            best(3, || {
-                black_box(scan_by(method));
-            })
-        });
-        print_ratio(&format!("scan, long {generation}"), fastest, "portable", portable);
+        assert!(Method::ALL.into_iter().all(|method| scan_by(method) == scan_by(Method::Portable)));
+        let [fastest, avx2, portable] =
+            in_turns(5, || Method::ALL.map(|method| best(1, || _ = black_box(scan_by(method)))));
+        print_ratio(&format!("the fastest scan, long {generation}"), fastest, "portable", portable);
+        print_ratio("  with no more than AVX2", avx2, "portable", portable);
 
         let mut copy = bytes.clone();
         let copying = best(3, || black_box(&mut copy).copy_from_slice(&bytes));
-        print_ratio(&format!("copying its {} MB in memory", bytes.len() / 1_000_000), copying, "scan", fastest);
+        print_ratio(&format!("  copying its {} MB in memory", bytes.len() / 1_000_000), copying, "scan", fastest);
     }
 }
 
@@ -137,16 +104,19 @@ fn register_writes(generation: Generation, bytes: &[u8], method: Method) -> usiz
     std::iter::from_fn(next_rare).filter(|token| matches!(token.kind(), Kind::Reg | Kind::RegCs)).count()
 }
 
-/// These runs pass only if they fit the cap on memory.
+/// Neither memory nor the time for each byte may grow with a stream's length.
 fn memory(inputs: &Inputs) {
-    if inputs.are_real {
-        let command_line = |times| format!("{} --no-code {CONVERT_ALL}", inputs.triton(times));
-        let [short, long] = compare(2, [60, 600].map(command_line));
-        print_ratio("convert, 100 MB of gfx9", short, "1 GB", long);
+    let conversions = [("convert", "-o /dev/null"), ("convert all", CONVERT_ALL)];
+    for (name, options) in conversions.into_iter().filter(|_| inputs.are_real) {
+        let [short, long] = [60, 600].map(|times| usage(&format!("{} {options}", inputs.triton(times))));
+        print_ratio(&format!("CPU time of {name}, 100 MB of gfx9"), short.cpu_seconds, "1 GB", long.cpu_seconds);
+        println!(
+            "{:<52} {:8.0} MB, and {:.0} MB for 1 GB",
+            "  its peak of resident memory", short.megabytes, long.megabytes
+        );
     }
-    const INSTRUCTIONS: u64 = 50_000_000;
-    let seconds = ours(1, &format!("{} {CONVERT_ALL}", inputs.one_wave(INSTRUCTIONS)));
-    Yardstick::Instructions(INSTRUCTIONS).print("convert, one wave of 50 million", seconds);
+    let seconds = ours(&format!("{} {CONVERT_ALL}", inputs.one_wave(50_000_000)));
+    println!("{:<52} {seconds:8.3} s", "convert all, one wave of 50 million instructions");
 }
 
 /// Memory must not grow with the number of captures in one trace.
@@ -156,7 +126,7 @@ fn captures(inputs: &Inputs) {
     }
     for case in ["many-captures", "many-pytorch-captures"] {
         tool("make-cases", &[&complete(""), &inputs.path(""), case]);
-        let megabytes = peak_megabytes(&format!("{} -o /dev/null", inputs.path(case)));
+        let megabytes = usage(&format!("{} -o /dev/null", inputs.path(case))).megabytes;
         println!("{:<52} {megabytes:8.0} MB", format!("peak of resident memory, {case}"));
     }
 }
@@ -167,13 +137,9 @@ fn decoded(inputs: &Inputs) {
     let wave_files: Vec<_> = files(&folder, ".json").into_iter().filter(|path| path.contains("_wv")).collect();
     for jobs in [1, 2] {
         let arguments = format!("report -j{jobs} {folder}");
-        let [mut report, mut python] = [f64::MAX; 2];
-        for _ in 0..5 {
-            report = report.min(ours(1, &arguments));
-            python = python.min(python_json_load(&wave_files));
-        }
+        let [report, python] = in_turns(5, || [ours(&arguments), python_json_load(&wave_files)]);
         print_ratio(&format!("report -j{jobs}, {name}"), report, "json.load", python);
-        println!("{:<52} {:8.0} MB", "  its peak of resident memory", peak_megabytes(&arguments));
+        println!("{:<52} {:8.0} MB", "  its peak of resident memory", usage(&arguments).megabytes);
     }
 }
 
@@ -181,7 +147,8 @@ fn page(inputs: &Inputs) {
     let (name, folder) =
         if inputs.are_real { ("flash attention", complete("decoded-flash-attention")) } else { inputs.gemm() };
     let file = inputs.path("report.html");
-    let [with_page, plain] = compare(5, [format!("report {folder} --html {file}"), format!("report {folder}")]);
+    let [with_page, plain] =
+        in_turns(5, || [ours(&format!("report {folder} --html {file}")), ours(&format!("report {folder}"))]);
     print_ratio(&format!("report, {name}"), plain, "with --html", with_page);
     println!("{:<52} {:8.2} MB", "  the page", read(&file).len() as f64 / 1e6);
     match page_ready(&file) {
@@ -192,15 +159,17 @@ fn page(inputs: &Inputs) {
 
 fn tables(inputs: &Inputs) {
     let [(_, folder), ..] = inputs.long_streams();
-    let yardstick = Yardstick::of(inputs, &folder);
+    let yardstick = Yardstick::new(inputs, &folder);
+    let [theirs] = in_turns(2, || [yardstick.measure()]);
     match polars_frame(&folder) {
-        Some(seconds) => yardstick.print("instructions in a Polars frame, long gfx9", seconds),
+        Some(seconds) => yardstick.print("instructions in a Polars frame, long gfx9", seconds, theirs),
         None => println!("The Polars frame is left out: python3 cannot import polars and sqtt2perfetto."),
     }
     for (name, only) in [("all tables", ""), ("instructions", " --tables instructions")] {
         let arguments = format!("export {folder} --out-dir {}{only}", inputs.path("tables"));
-        yardstick.print(&format!("export {name}, long gfx9"), ours(3, &arguments));
-        println!("{:<52} {:8.0} MB", "  its peak of resident memory", peak_megabytes(&arguments));
+        let [seconds] = in_turns(3, || [ours(&arguments)]);
+        yardstick.print(&format!("export {name}, long gfx9"), seconds, theirs);
+        println!("{:<52} {:8.0} MB", "  its peak of resident memory", usage(&arguments).megabytes);
     }
 }
 

@@ -21,20 +21,34 @@ pub fn best(runs: usize, mut work: impl FnMut()) -> f64 {
     least
 }
 
-/// The whole process, under a cap on its data.
-pub fn ours(runs: usize, arguments: &str) -> f64 {
+fn capped(arguments: &str) -> Command {
     let mut command = Command::new("sh");
     command.args(["-c", &format!("ulimit -d {DATA_LIMIT_KIB}; exec {PROGRAM} {arguments}")]);
     command.stdout(Stdio::null()).stderr(Stdio::null());
-    best(runs, || assert!(command.status().unwrap().success(), "{arguments}"))
+    command
 }
 
-/// The best times of two command lines. They take turns, so that a slow spell of the machine meets both.
-pub fn compare(runs: usize, command_lines: [String; 2]) -> [f64; 2] {
-    let mut least = [f64::MAX; 2];
-    for _ in 0..runs {
-        for (least, arguments) in least.iter_mut().zip(&command_lines) {
-            *least = least.min(ours(1, arguments));
+/// The whole process, under a cap on its data.
+pub fn ours(arguments: &str) -> f64 {
+    side_by_side(1, arguments)
+}
+
+/// The time until several copies of the process have ended, which start together.
+pub fn side_by_side(copies: usize, arguments: &str) -> f64 {
+    best(1, || {
+        let children: Vec<_> = (0..copies).map(|_| capped(arguments).spawn().unwrap()).collect();
+        for mut child in children {
+            assert!(child.wait().unwrap().success(), "{arguments}");
+        }
+    })
+}
+
+/// The best of each time that `round` measures. They take turns, so that a slow spell of the machine meets all.
+pub fn in_turns<const N: usize>(rounds: usize, round: impl Fn() -> [f64; N]) -> [f64; N] {
+    let mut least = [f64::MAX; N];
+    for _ in 0..rounds {
+        for (least, seconds) in least.iter_mut().zip(round()) {
+            *least = least.min(seconds);
         }
     }
     least
@@ -50,7 +64,7 @@ pub fn amd(folder: &str) -> f64 {
     let mut found = 0;
     let mut seconds = 0.0;
     for stream in files(folder, ".att") {
-        let line = tool("refdump", &["--no-isa", "--library", &library, "--time", "2", &stream]);
+        let line = tool("refdump", &["--no-isa", "--library", &library, "--time", "1", &stream]);
         let fields: Vec<_> = line.split_whitespace().collect();
         found += fields[2].parse::<u64>().unwrap();
         seconds += fields[4].parse::<f64>().unwrap();
@@ -66,7 +80,8 @@ start = time.perf_counter()
 for path in sys.argv[1:]:
     json.load(open(path))
 print(time.perf_counter() - start)";
-    python(SCRIPT, paths)
+    let [seconds] = python(SCRIPT, paths);
+    seconds
 }
 
 /// From opening a capture to a whole frame of its instructions, with the wheel that `python3` has installed.
@@ -78,15 +93,29 @@ print(time.perf_counter() - start)
 assert frame.height == int(sys.argv[2])";
     Command::new("python3").args(["-c", IMPORTS]).output().ok().filter(|output| output.status.success())?;
     let rows = instructions(folder).to_string();
-    (0..3).map(|_| python(&format!("{IMPORTS}\n{SCRIPT}"), [folder, &rows])).min_by(f64::total_cmp)
+    let [seconds] = in_turns(3, || python(&format!("{IMPORTS}\n{SCRIPT}"), [folder, &rows]));
+    Some(seconds)
 }
 
-/// The peak of our resident memory, as the system reports it to the parent process.
-pub fn peak_megabytes(arguments: &str) -> f64 {
+/// What our process used, as the system reports it to the parent.
+pub struct Usage {
+    pub cpu_seconds: f64,
+    /// The peak of resident memory.
+    pub megabytes: f64,
+}
+
+pub fn usage(arguments: &str) -> Usage {
     const SCRIPT: &str = "import resource, subprocess, sys
 subprocess.run(sys.argv[1:], capture_output=True, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6)";
-    python(SCRIPT, std::iter::once(PROGRAM).chain(arguments.split(' ')))
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)";
+    let [cpu_seconds, megabytes] = python(SCRIPT, std::iter::once(PROGRAM).chain(arguments.split(' ')));
+    Usage { cpu_seconds, megabytes }
+}
+
+/// From the start of Perfetto's trace processor to its answer to a first query.
+pub fn perfetto_load(trace: &str) -> f64 {
+    best(1, || drop(tool("pfsql", &[trace, "select 1"])))
 }
 
 /// From the start of loading a page to its first whole frame.
@@ -96,9 +125,10 @@ pub fn page_ready(file: &str) -> Option<f64> {
     String::from_utf8_lossy(&output.stdout).trim().parse().ok()
 }
 
-/// The number that a script prints.
-fn python(script: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> f64 {
+/// The numbers that a script prints.
+fn python<const N: usize>(script: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> [f64; N] {
     let output = Command::new("python3").args(["-c", script]).args(arguments).output().expect("python3 is installed");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8_lossy(&output.stdout).trim().parse().unwrap()
+    let printed = String::from_utf8_lossy(&output.stdout);
+    Vec::from_iter(printed.split_whitespace().map(|number| number.parse().unwrap())).try_into().unwrap()
 }

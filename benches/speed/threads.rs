@@ -1,0 +1,52 @@
+//! What further threads gain on one stream, and what bounds that gain.
+
+use crate::CONVERT_ALL;
+use crate::inputs::Inputs;
+use crate::timing::{in_turns, ours, side_by_side};
+use crate::yardstick::{Yardstick, print_ratio};
+
+pub fn threads(inputs: &Inputs) {
+    let [(_, gfx9), (_, gfx11), _] = inputs.long_streams();
+    let commands =
+        [("check", "check"), ("report", "report"), ("convert", "-o /dev/null"), ("convert all", CONVERT_ALL)];
+    for (stream, folder) in [("long gfx9", gfx9), ("long gfx11", gfx11)] {
+        for (name, command) in commands {
+            let arguments = format!("{command} {folder}");
+            let one = on_two_threads(inputs, &format!("{name} -j2, {stream}"), &arguments, &folder);
+            on_more_threads(&arguments, one);
+        }
+    }
+}
+
+/// Gives the time on one thread.
+fn on_two_threads(inputs: &Inputs, name: &str, arguments: &str, folder: &str) -> f64 {
+    let yardstick = Yardstick::new(inputs, folder);
+    let [theirs, one, two, pair, decoding] = in_turns(3, || {
+        [
+            yardstick.measure(),
+            ours(&format!("{arguments} -j1")),
+            ours(&format!("{arguments} -j2")),
+            side_by_side(2, &format!("{arguments} -j1")),
+            ours(&format!("check --no-code {folder} -j1")),
+        ]
+    });
+    yardstick.print(name, two, theirs);
+    print_ratio("  the same", two, "-j1", one);
+    // Two cores may share their caches or a whole physical core. No program can gain more than two processes do.
+    let ideal = pair / 2.0;
+    print_ratio("  each of two processes with -j1", ideal, "-j1", one);
+    let print_share = |what: &str, share: f64| println!("{what:<52} {:8.0} %", 100.0 * share);
+    // This is Amdahl's law, solved for the share. So it includes what the threads cost.
+    print_share("  serial share, by the gain of -j2", 2.0 * two / one - 1.0);
+    print_share("  the same against two processes", (two - ideal) / (one - ideal));
+    print_share("  share of decoding, which is one thread's work", decoding / one);
+    one
+}
+
+fn on_more_threads(arguments: &str, one: f64) {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    for jobs in [4, 8, 16].into_iter().filter(|&jobs| jobs <= cores) {
+        let [seconds] = in_turns(3, || [ours(&format!("{arguments} -j{jobs}"))]);
+        print_ratio(&format!("  -j{jobs}"), seconds, "-j1", one);
+    }
+}
