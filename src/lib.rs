@@ -88,8 +88,8 @@ pub use model::{
     HardwareEvent, HostClock, HostTime, InputProblem, InputWarning, Instruction, Kernel, KernelResources,
     KnownResources, LeadIn, MarkerPhase, MarkerScope, MetadataProblem, Moment, Nanos, Occupant, OtherSimdOp, Place,
     QueueEvent, RateSource, RawBufferProblem, RecordDoubt, RegisterSpace, RegisterWrite, Resources, RgpProblem,
-    RgpWarning, ShaderData, Shard, SourceFile, SourceLine, SourceProblem, Sources, State, StateSpan, StreamClock,
-    StreamInfo, StreamProblem, Summary, Ticks, TracedPlace, Warning, Wave, WaveId, printable, printable_json,
+    RgpWarning, ShaderData, SourceFile, SourceLine, SourceProblem, Sources, State, StateSpan, StreamClock, StreamInfo,
+    StreamProblem, Summary, Ticks, TracedPlace, Warning, Wave, WaveId, WaveShard, printable, printable_json,
 };
 pub use pipeline::run;
 pub use read::{

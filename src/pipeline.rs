@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rayon::prelude::*;
 
 use crate::input::Capture;
-use crate::model::{CaptureSummary, Shard, Summary};
+use crate::model::{CaptureSummary, Summary, WaveShard};
 use crate::read::{Batch, CaptureReader, Consumer, Item, Needs, Options, StreamReader, StreamSummary};
 use crate::sink::{StreamSink, TraceSink};
 use crate::{Error, Result};
@@ -121,7 +121,7 @@ fn feed(mut reader: StreamReader, sink: &mut impl StreamSink, stop: &AtomicBool)
     Ok(reader.into_summary())
 }
 
-fn concerns(item: &Item, shard: Shard) -> bool {
+fn concerns(item: &Item, shard: WaveShard) -> bool {
     match *item {
         Item::BeginWave(wave) | Item::Records { wave, .. } | Item::EndWave(wave) => shard.holds(wave.occupant.place),
         Item::Watermark { simd, .. } => shard.holds_simd(simd),

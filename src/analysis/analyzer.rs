@@ -14,7 +14,7 @@ use super::residents::Residents;
 use super::workgroups::WorkgroupTracker;
 use crate::Result;
 use crate::code::Listing;
-use crate::model::{Cycles, Event, Instruction, Shard, StateSpan, Wave, WaveId};
+use crate::model::{Cycles, Event, Instruction, StateSpan, Wave, WaveId, WaveShard};
 
 /// Runs the analyses over one stream and tells an [`Observer`].
 ///
@@ -35,7 +35,7 @@ pub struct Analyzer<O: Observer> {
 
 /// One end of the channel from a shard to its whole stream.
 struct Link<End> {
-    shard: Shard,
+    shard: WaveShard,
     end: End,
 }
 
@@ -101,8 +101,8 @@ impl<O: Observer> Analyzer<O> {
 
 /// The methods of `StreamSink`, which belongs to a later layer and forwards to these.
 impl<O: Observer> Analyzer<O> {
-    pub(crate) fn on_split_off(&mut self, shard: Shard) -> Option<Self> {
-        let observer = self.observer.split_off()?;
+    pub(crate) fn on_split_off(&mut self, shard: WaveShard) -> Option<Self> {
+        let observer = self.observer.split_off(shard)?;
         let (sender, receiver) = mpsc::channel();
         self.shards.push(Link { shard, end: receiver });
         Some(Self { whole: Some(Link { shard, end: sender }), ..Self::new(observer) })

@@ -7,7 +7,7 @@ use super::observations::{
 };
 use crate::Result;
 use crate::code::Listing;
-use crate::model::{Cycles, Event, Occupant, Place, StateSpan, Wave};
+use crate::model::{Cycles, Event, Occupant, Place, StateSpan, Wave, WaveShard};
 
 /// Receives one stream's records together with what the analyses know of them.
 ///
@@ -56,12 +56,12 @@ pub trait Observer: Send {
     /// Takes every raw event.
     fn event(&mut self, event: &Event) {}
 
-    /// Makes an observer for one [`Shard`](crate::Shard) of the stream, so that other threads can help. By default
+    /// Makes an observer for one [`WaveShard`] of the stream, so that other threads can help. By default
     /// there is none.
     ///
     /// That one gets in this one's place all calls that have a [`Self::Wave`], and the pipes and exposures of SIMDs that
     /// are wholly its own. It is flushed, but not finished.
-    fn split_off(&mut self) -> Option<Self>
+    fn split_off(&mut self, shard: WaveShard) -> Option<Self>
     where
         Self: Sized,
     {

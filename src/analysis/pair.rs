@@ -8,7 +8,7 @@ use super::observations::{
 use super::observer::Observer;
 use crate::Result;
 use crate::code::Listing;
-use crate::model::{Cycles, Event, Occupant, Place, StateSpan, Wave};
+use crate::model::{Cycles, Event, Occupant, Place, StateSpan, Wave, WaveShard};
 
 impl<A: Observer, B: Observer> Observer for (A, B) {
     type Wave = (A::Wave, B::Wave);
@@ -101,9 +101,9 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
         self.1.event(event);
     }
 
-    fn split_off(&mut self) -> Option<Self> {
-        let first = self.0.split_off()?;
-        let Some(second) = self.1.split_off() else {
+    fn split_off(&mut self, shard: WaveShard) -> Option<Self> {
+        let first = self.0.split_off(shard)?;
+        let Some(second) = self.1.split_off(shard) else {
             self.0.merge_back(first, &Listing::default());
             return None;
         };

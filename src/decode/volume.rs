@@ -9,14 +9,17 @@ use crate::model::{Cycles, Event, EventKind, TracedPlace};
 pub(crate) struct Volume {
     /// The time of its tokens. A record can start earlier than its token.
     pub span: Range<Cycles>,
-    /// The records that its tokens make, or a few more.
+    /// The most records that its tokens can make. In real streams, a few in a hundred of those do not come about.
     pub records: u64,
     pub waves: u64,
     pub traced_waves: u64,
     pub shader_data_words: u64,
     pub counter_samples: u64,
-    /// Registers, hardware events, code loads and API markers.
+    pub api_markers: u64,
+    /// Registers and hardware events.
     pub minor_events: u64,
+    /// Loads and unloads of code objects.
+    pub loads: u64,
 }
 
 /// Cuts a stream into volumes of about equal size.
@@ -47,7 +50,8 @@ impl Volumes {
             }
             EventKind::ShaderData(_) => volume.shader_data_words += 1,
             EventKind::Counters(_) => volume.counter_samples += 1,
-            EventKind::Api(_) => volume.minor_events += 1,
+            EventKind::Api(_) => volume.api_markers += 1,
+            EventKind::Load(_) | EventKind::Unload(_) => volume.loads += 1,
             kind => volume.minor_events += u64::from(kind.is_drawn_as_instant()),
         }
     }

@@ -232,6 +232,8 @@ pub struct StreamInfo {
     pub event_window: Range<Cycles>,
     /// How many events may accompany its instructions, such as the slices of pipes and loops.
     pub most_companions: u64,
+    /// That is about this many for each instruction in [`Self::detail`].
+    pub companions_per_instruction: f64,
 }
 
 impl StreamInfo {
@@ -256,6 +258,7 @@ impl StreamInfo {
             wave_window: Cycles(0)..Cycles::MAX,
             event_window: Cycles(0)..Cycles::MAX,
             most_companions: u64::MAX,
+            companions_per_instruction: f64::INFINITY,
         }
     }
 

@@ -19,13 +19,14 @@ mod input_problem;
 mod input_warning;
 mod instruction;
 mod kernel;
-mod shard;
+
 mod source_text;
 mod summary;
 mod text;
 mod time;
 mod warning;
 mod wave;
+mod wave_shard;
 
 pub use address::{Address, CodeLoad};
 pub use capture::{CaptureInfo, CodeObjectInfo, DispatchInfo, HostClock, HostTime, StreamInfo};
@@ -55,7 +56,6 @@ pub use input_warning::{InputWarning, MetadataProblem, RgpWarning};
 pub use instruction::{Category, Class, Instruction};
 pub(crate) use kernel::MarkerMap;
 pub use kernel::{Kernel, KernelResources, SourceLine};
-pub use shard::Shard;
 pub(crate) use source_text::FindSource;
 pub use source_text::{SourceFile, SourceProblem, Sources};
 pub use summary::{CaptureSummary, DamageReport, Summary};
@@ -64,3 +64,4 @@ pub use text::{Grouped, printable, printable_json};
 pub use time::{Cycles, Nanos, Ticks};
 pub use warning::{RecordDoubt, Warning};
 pub use wave::{LeadIn, Occupant, Place, State, StateSpan, TracedPlace, Wave, WaveId};
+pub use wave_shard::WaveShard;

@@ -19,6 +19,8 @@ const ROWS_PER_STREAM: u64 = 32;
 const PARTS_FOR_CURVES: u64 = 10;
 /// An estimate serves if a window has to leave no more than one part in this many of its share for the error.
 const PARTS_FOR_ERROR: u64 = 20;
+/// Up to one part in this many of an estimate is taken to be tokens that make no event, such as messages.
+const PARTS_FOR_SURPLUS: u64 = 8;
 
 /// How many events each layer may have over all captures.
 struct Shares {
@@ -61,6 +63,7 @@ pub(super) fn place_windows(plans: &mut [Plan], needs: &Needs) -> Result<()> {
             if layer == Layer::Instructions && shares.companions < u64::MAX {
                 let per_instruction = shares.companions as f64 / shares.by_layer[layer as usize].max(1) as f64;
                 for (stream, instructions) in plan.info_mut().streams.iter_mut().zip(by_stream) {
+                    stream.companions_per_instruction = per_instruction;
                     stream.most_companions = (instructions as f64 * per_instruction) as u64;
                 }
             }
@@ -82,7 +85,8 @@ fn is_too_rough(counted: &[Census], shares: &Shares) -> bool {
     Layer::ALL.into_iter().any(|layer| {
         counted.iter().zip(shares.by_capture(counted, layer)).any(|(census, share)| {
             let (total, error) = (census.total(layer), census.error(layer));
-            total > share && (total - share <= error || error > share / PARTS_FOR_ERROR)
+            let may_fit = total <= share.saturating_add(error + total / PARTS_FOR_SURPLUS);
+            census.is_estimate() && total > share && (may_fit || error > share / PARTS_FOR_ERROR)
         })
     })
 }
@@ -128,7 +132,7 @@ fn fair_shares(claims: &[u64], mut budget: u64) -> Vec<u64> {
 /// Narrows a layer to `share` events, if it has more. Gives how many each stream then has.
 fn place_window(plan: &mut Plan, census: &Census, layer: Layer, share: u64, parts: u64) -> Result<Vec<u64>> {
     if census.total(layer) <= share {
-        return Ok(census.by_stream(layer, &(Cycles(0)..Cycles::MAX)));
+        return Ok(census.totals_by_stream(layer));
     }
     let share = share - census.error(layer);
     let mut finer = None;
@@ -138,7 +142,7 @@ fn place_window(plan: &mut Plan, census: &Census, layer: Layer, share: u64, part
     let census = finer.as_ref().unwrap_or(census);
     let window = census.histogram(layer).window(share);
     set_window(plan.info_mut(), layer, &window);
-    Ok(census.by_stream(layer, &window))
+    Ok(census.most_by_stream(layer, &window))
 }
 
 fn set_window(info: &mut CaptureInfo, layer: Layer, window: &Range<Cycles>) {

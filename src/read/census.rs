@@ -55,8 +55,8 @@ type ByLayer = [Histogram; Layer::ALL.len()];
 pub(super) struct Census {
     /// The first stream also has what belongs to the whole capture.
     by_stream: Vec<ByLayer>,
-    /// For each layer, how many more events a window may have than its parts say.
-    errors: [u64; Layer::ALL.len()],
+    /// For each stream and layer, how many more events a window may have than its parts say. A count has none of these.
+    errors: Vec<[u64; Layer::ALL.len()]>,
 }
 
 impl Census {
@@ -71,35 +71,17 @@ impl Census {
         let count = |stream| count_stream(plan, stream, std::array::from_fn(|_| Histogram::new(span, parts)));
         let streams = (0..plan.streams.len()).into_par_iter().with_max_len(1);
         let by_stream = streams.map(count).collect::<Result<Vec<_>>>()?;
-        Ok(Self::of_streams_and_capture(plan, by_stream, [0; _]))
+        Ok(Self::of_streams_and_capture(plan, by_stream, Vec::new()))
     }
 
     /// There is no estimate if the survey found no volumes.
     pub fn estimate(plan: &Plan, span: &Range<Cycles>, parts: u64) -> Option<Self> {
-        let mut by_stream = Vec::new();
-        let mut errors = [0; _];
-        for (stream, info) in plan.streams.iter().zip(&plan.info.streams) {
-            let mut layers: ByLayer = std::array::from_fn(|_| Histogram::new(span, parts));
-            let mut largest = [0; Layer::ALL.len()];
-            for volume in stream.volumes.as_ref()? {
-                let middle = Cycles(volume.span.start.0.midpoint(volume.span.end.0));
-                let time = info.clock.cycles(middle).min(span.end - Cycles(1)).max(span.start);
-                for (layer, events) in events_in(volume, &plan.info).into_iter().enumerate() {
-                    layers[layer].add(time, events);
-                    largest[layer] = events.max(largest[layer]);
-                }
-            }
-            // At each end, a window can take in a part of a volume whose middle lies outside.
-            for (error, events) in errors.iter_mut().zip(largest) {
-                *error += 2 * events;
-            }
-            errors[Layer::Instructions as usize] += RECORDS_UNDER_WAY;
-            by_stream.push(layers);
-        }
+        let estimates = (0..plan.streams.len()).map(|stream| estimate_stream(plan, stream, span, parts));
+        let (by_stream, errors) = estimates.collect::<Option<(Vec<_>, Vec<_>)>>()?;
         Some(Self::of_streams_and_capture(plan, by_stream, errors))
     }
 
-    fn of_streams_and_capture(plan: &Plan, mut by_stream: Vec<ByLayer>, errors: [u64; Layer::ALL.len()]) -> Self {
+    fn of_streams_and_capture(plan: &Plan, mut by_stream: Vec<ByLayer>, errors: Vec<[u64; Layer::ALL.len()]>) -> Self {
         let [_, waves, others] = &mut by_stream[0];
         for dispatch in plan.info.shown_dispatches() {
             waves.add(dispatch.span.start.clamped_to(&plan.info.span).cycles, DISPATCH);
@@ -111,11 +93,11 @@ impl Census {
     }
 
     pub fn is_estimate(&self) -> bool {
-        self.errors != [0; _]
+        !self.errors.is_empty()
     }
 
     pub fn error(&self, layer: Layer) -> u64 {
-        self.errors[layer as usize]
+        self.errors.iter().map(|errors| errors[layer as usize]).sum()
     }
 
     pub fn total(&self, layer: Layer) -> u64 {
@@ -131,9 +113,18 @@ impl Census {
         all
     }
 
-    /// How many of the layer's events each stream has in a window of whole parts.
-    pub fn by_stream(&self, layer: Layer, window: &Range<Cycles>) -> Vec<u64> {
-        self.of_streams(layer).map(|histogram| histogram.total_in(window)).collect()
+    /// How many of the layer's events each stream has.
+    pub fn totals_by_stream(&self, layer: Layer) -> Vec<u64> {
+        self.of_streams(layer).map(Histogram::total).collect()
+    }
+
+    /// How many of them each can have in a window of whole parts.
+    pub fn most_by_stream(&self, layer: Layer, window: &Range<Cycles>) -> Vec<u64> {
+        let mut most: Vec<_> = self.of_streams(layer).map(|histogram| histogram.total_in(window)).collect();
+        for (events, errors) in most.iter_mut().zip(&self.errors) {
+            *events += errors[layer as usize];
+        }
+        most
     }
 
     fn of_streams(&self, layer: Layer) -> impl Iterator<Item = &Histogram> {
@@ -191,11 +182,43 @@ fn count_stream(plan: &Plan, stream: usize, mut layers: ByLayer) -> Result<ByLay
     Ok(layers)
 }
 
-/// The events of each layer that a volume has, or a few more.
-fn events_in(volume: &Volume, info: &CaptureInfo) -> [u64; Layer::ALL.len()] {
-    let words = shader_data_word(info) * volume.shader_data_words;
-    let others = volume.minor_events + words + COUNTER_SAMPLE * volume.counter_samples;
-    [volume.records, WAVE * (volume.waves + volume.traced_waves), others]
+/// A stream's events by its volumes, and the error of each layer.
+fn estimate_stream(
+    plan: &Plan,
+    stream: usize,
+    span: &Range<Cycles>,
+    parts: u64,
+) -> Option<(ByLayer, [u64; Layer::ALL.len()])> {
+    let clock = &plan.info.streams[stream].clock;
+    let mut layers: ByLayer = std::array::from_fn(|_| Histogram::new(span, parts));
+    let mut largest = [0; Layer::ALL.len()];
+    for volume in plan.streams[stream].volumes.as_ref()? {
+        let middle = Cycles(volume.span.start.0.midpoint(volume.span.end.0));
+        let time = clock.cycles(middle).min(span.end - Cycles(1)).max(span.start);
+        for (layer, events) in events_in(volume, plan, stream).into_iter().enumerate() {
+            layers[layer].add(time, events);
+            largest[layer] = events.max(largest[layer]);
+        }
+    }
+    // At each end, a window can take in a part of a volume whose middle lies outside.
+    let mut errors = largest.map(|events| 2 * events);
+    errors[Layer::Instructions as usize] += RECORDS_UNDER_WAY;
+    Some((layers, errors))
+}
+
+/// The most events that a volume can have in each layer.
+fn events_in(volume: &Volume, plan: &Plan, stream: usize) -> [u64; Layer::ALL.len()] {
+    let waves = WAVE * (volume.waves + volume.traced_waves);
+    let shown = &plan.info.streams[stream].span;
+    if volume.span.end < shown.start || volume.span.start > shown.end {
+        return [0, waves, 0];
+    }
+    let words = shader_data_word(&plan.info) * volume.shader_data_words;
+    let mut others = volume.loads + words + COUNTER_SAMPLE * volume.counter_samples;
+    if plan.streams[stream].setup.minor_events {
+        others += volume.minor_events + if stream == 0 { volume.api_markers } else { 0 };
+    }
+    [volume.records, waves, others]
 }
 
 /// A word of shader data may be a marker as well.

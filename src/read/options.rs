@@ -35,7 +35,7 @@ pub struct Options {
     pub code_cache: Option<Arc<CodeCache>>,
     /// What the calling program tells its users to do about warnings and damage.
     pub cures: Cures,
-    /// The size from which a stream with instructions is offered to its sink in [`Shard`](crate::Shard)s. Without it,
+    /// The size from which a stream with instructions is offered to its sink in [`WaveShard`](crate::WaveShard)s. Without it,
     /// that is 1 MiB if the capture has up to four streams, and never if it has more.
     pub shard_from_bytes: Option<u64>,
     /// Where to count the bytes that have been read.

@@ -15,7 +15,7 @@ use crate::Result;
 use crate::code::{Catalog, Listing};
 use crate::decode;
 use crate::host::Files;
-use crate::model::{CaptureInfo, Shard, StreamInfo};
+use crate::model::{CaptureInfo, StreamInfo, WaveShard};
 
 /// A shorter stream takes under a twentieth of a second, of which its shards would save little.
 const SHARD_FROM_BYTES: u64 = 1 << 20;
@@ -106,11 +106,12 @@ impl StreamReader {
     }
 
     /// The shards into which it is worth splitting the work on this stream. They do not depend on the threads.
-    pub(crate) fn shards(&self) -> impl Iterator<Item = Shard> + use<> {
+    pub(crate) fn shards(&self) -> impl Iterator<Item = WaveShard> + use<> {
         let usual_size = (self.capture.streams.len() <= MOST_SHARDED_STREAMS).then_some(SHARD_FROM_BYTES);
         let is_long = self.options.shard_from_bytes.or(usual_size).is_some_and(|size| self.info().bytes >= size);
-        let is_worth_it = is_long && self.info().has_instructions;
-        Shard::all(self.capture.generation).filter(move |_| is_worth_it)
+        let is_worth_it =
+            is_long && self.info().has_instructions && self.options.filter.keeps_cu(self.info().traced_cu);
+        WaveShard::all(self.capture.generation).filter(move |_| is_worth_it)
     }
 
     /// As [`Self::for_each_batch`]. Each batch goes to all of `first`, which may run side by side, and then to `last`.

@@ -4,7 +4,7 @@ use super::traits::StreamSink;
 use crate::Result;
 use crate::analysis::{Analyzer, Observer};
 use crate::code::Listing;
-use crate::model::{Cycles, Event, Instruction, Shard, StateSpan, Wave};
+use crate::model::{Cycles, Event, Instruction, StateSpan, Wave, WaveShard};
 
 impl<O: Observer> StreamSink for Analyzer<O> {
     fn begin_wave(&mut self, wave: &Wave) -> Result<()> {
@@ -33,7 +33,7 @@ impl<O: Observer> StreamSink for Analyzer<O> {
         self.on_event(event)
     }
 
-    fn split_off(&mut self, shard: Shard) -> Option<Self> {
+    fn split_off(&mut self, shard: WaveShard) -> Option<Self> {
         self.on_split_off(shard)
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::code::Listing;
-use crate::model::{CaptureInfo, CaptureSummary, Cycles, Event, Instruction, Shard, StateSpan, StreamInfo, Wave};
+use crate::model::{CaptureInfo, CaptureSummary, Cycles, Event, Instruction, StateSpan, StreamInfo, Wave, WaveShard};
 use crate::read::Needs;
 
 /// Receives what [`run`](crate::run) decodes.
@@ -92,7 +92,7 @@ pub trait StreamSink: Send {
     ///
     /// The new sink gets the calls about the shard's waves, and the watermarks of SIMDs that are wholly its own. This
     /// one still gets all calls, each after the shard has had it. So the two can pass notes through a channel.
-    fn split_off(&mut self, shard: Shard) -> Option<Self>
+    fn split_off(&mut self, shard: WaveShard) -> Option<Self>
     where
         Self: Sized,
     {

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use sqtt2perfetto::analysis::{Analyzer, Grouping, Observer, Profiler};
 use sqtt2perfetto::{
     Capture, CaptureInfo, CaptureReader, Cycles, Generation, InputOptions, Instruction, Listing, Needs, Options,
-    PerfettoOptions, PerfettoSink, Report, Result, Shard, StreamInfo, StreamSink, TraceSink, Wave, WaveId,
+    PerfettoOptions, PerfettoSink, Report, Result, StreamInfo, StreamSink, TraceSink, Wave, WaveId, WaveShard,
 };
 
 use crate::support::simulate::Simulation;
@@ -104,8 +104,8 @@ fn the_threads_change_no_byte_of_a_stream_in_shards() {
 /// Its shards send a note for each part of a wave, and it expects that note when it gets the same part.
 #[derive(Default)]
 struct Notes {
-    to_whole: Option<(Shard, Sender<(WaveId, usize)>)>,
-    from_shards: Vec<(Shard, Receiver<(WaveId, usize)>)>,
+    to_whole: Option<(WaveShard, Sender<(WaveId, usize)>)>,
+    from_shards: Vec<(WaveShard, Receiver<(WaveId, usize)>)>,
     records: usize,
     records_of_shards: Vec<usize>,
 }
@@ -123,7 +123,7 @@ impl StreamSink for Notes {
         Ok(())
     }
 
-    fn split_off(&mut self, shard: Shard) -> Option<Self> {
+    fn split_off(&mut self, shard: WaveShard) -> Option<Self> {
         let (sender, receiver) = mpsc::channel();
         self.from_shards.push((shard, receiver));
         Some(Self { to_whole: Some((shard, sender)), ..Self::default() })
@@ -176,7 +176,7 @@ fn a_pair_of_observers_is_split_only_if_both_can_be() {
         fn begin_wave(&mut self, _: &Wave) {}
     }
     let profiler = || Profiler::new(0, Grouping::Kernel);
-    let shard = Shard::all(Generation::Gfx9).next().unwrap();
+    let shard = WaveShard::all(Generation::Gfx9).next().unwrap();
     assert!(Analyzer::new((profiler(), profiler())).split_off(shard).is_some());
     assert!(Analyzer::new((profiler(), InOnePiece)).split_off(shard).is_none());
 }

@@ -109,6 +109,7 @@ impl LoopFigures {
 
 impl Merge for LoopFigures {
     fn absorb(&mut self, other: Self) {
+        self.depth = self.depth.min(other.depth);
         self.trips.absorb(other.trips);
         self.cycles_per_iteration.absorb(other.cycles_per_iteration);
         self.sampled_passes.absorb(other.sampled_passes);

@@ -4,15 +4,28 @@ use super::waves::QueuedStretch;
 use super::work;
 use crate::analysis::keys::Pipe;
 use crate::analysis::observations::{Executed, Stretch};
-use crate::model::{Cycles, Instruction};
+use crate::model::{Cycles, Instruction, WaveId};
+
+/// The low half of a wave's id, which tells apart all waves that can be waiting at once.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct WaveTag(u32);
+
+impl WaveTag {
+    pub fn of(id: WaveId) -> Self {
+        Self(id.0 as u32)
+    }
+}
 
 /// There is about one change for each record and they are sorted, so this is kept to eight bytes.
 #[derive(Clone, Copy)]
 pub(super) enum Change {
-    /// The wave that has waited longest to arrive at this time does.
-    Arrival,
+    Arrival(WaveTag),
     /// A record without an instruction has [`Instruction::NO_SITE`].
-    Work { pipe: Pipe, cycles: u16, site: u32 },
+    Work {
+        pipe: Pipe,
+        cycles: u16,
+        site: u32,
+    },
 }
 
 #[derive(Default)]

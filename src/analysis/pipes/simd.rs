@@ -1,6 +1,8 @@
 //! Collects the work and the stretches of a SIMD's waves, and hands them to the sweep in order of time.
 
-use super::feed::{Change, PipeFeed};
+use rustc_hash::FxHashMap;
+
+use super::feed::{Change, PipeFeed, WaveTag};
 use super::sweep::Sweep;
 use super::waves::Resident;
 use crate::analysis::keys::Pipe;
@@ -18,20 +20,23 @@ pub(in crate::analysis) struct SimdPipes {
     left_over: usize,
     /// How many stretches there are, if none has been swept since.
     stretches: usize,
-    /// The waves whose arrival is among the changes, and when that is.
-    arriving: Vec<(Cycles, Resident)>,
+    /// The waves whose arrival is among the changes.
+    arriving: FxHashMap<WaveTag, Resident>,
     sweep: Sweep,
 }
 
 impl SimdPipes {
     pub fn take(&mut self, wave: &Wave, feed: PipeFeed) {
+        let tag = WaveTag::of(wave.id);
         if let Some(uses_matrix) = feed.uses_matrix {
-            self.arriving.push((wave.begin, Resident::new(wave, uses_matrix)));
-            self.changes.push((wave.begin, Change::Arrival));
+            self.arriving.insert(tag, Resident::new(wave, uses_matrix));
+            self.changes.push((wave.begin, Change::Arrival(tag)));
         }
         self.changes.extend(feed.changes);
         self.stretches += feed.stretches.len();
-        if let Some(resident) = self.waves().find(|resident| resident.id == wave.id) {
+        let arriving = self.arriving.get_mut(&tag);
+        if let Some(resident) = arriving.or_else(|| self.sweep.waves.iter_mut().find(|resident| resident.id == wave.id))
+        {
             resident.add(&feed.stretches);
             resident.has_ended = feed.is_last;
         }
@@ -66,7 +71,7 @@ impl SimdPipes {
     }
 
     fn waves(&mut self) -> impl Iterator<Item = &mut Resident> {
-        self.arriving.iter_mut().map(|(_, wave)| wave).chain(self.sweep.waves.iter_mut())
+        self.arriving.values_mut().chain(self.sweep.waves.iter_mut())
     }
 
     /// The changes must be sorted. Waves that only wait have stretches but no changes.
@@ -82,9 +87,8 @@ impl SimdPipes {
         let settled = self.changes.partition_point(|&(time, _)| time < end);
         for (time, change) in self.changes.drain(..settled) {
             match change {
-                Change::Arrival => {
-                    if let Some(position) = self.arriving.iter().position(|&(begin, _)| begin == time) {
-                        let (_, resident) = self.arriving.remove(position);
+                Change::Arrival(tag) => {
+                    if let Some(resident) = self.arriving.remove(&tag) {
                         self.sweep.arrive(resident, time, listing, observer);
                     }
                 }

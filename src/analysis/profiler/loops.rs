@@ -103,7 +103,10 @@ impl WaveLoops {
 
 fn figures_of<'a>(iteration: &Iteration, kernel: &'a mut KernelFigures) -> &'a mut LoopFigures {
     let head = CodeLocation::of(iteration.of.head());
-    kernel.loops.entry(head).or_insert_with(|| LoopFigures::new(iteration.of, iteration.depth))
+    let figures = kernel.loops.entry(head).or_insert_with(|| LoopFigures::new(iteration.of, iteration.depth));
+    // A function can be called at several depths, and which came first must not matter.
+    figures.depth = figures.depth.min(iteration.depth);
+    figures
 }
 
 impl LoopUse {

@@ -26,7 +26,9 @@ use super::observer::Observer;
 use super::profile::{GroupKey, Profile};
 use crate::Result;
 use crate::code::Listing;
-use crate::model::{Class, Cycles, Damage, Event, EventKind, Occupant, Place, State, StateSpan, Wave, WaveId};
+use crate::model::{
+    Class, Cycles, Damage, Event, EventKind, Occupant, Place, State, StateSpan, Wave, WaveId, WaveShard,
+};
 
 /// Words that no code object names can make any number of markers.
 const MOST_MARKER_NAMES: usize = 1 << 12;
@@ -343,7 +345,7 @@ impl Observer for Profiler {
         }
     }
 
-    fn split_off(&mut self) -> Option<Self> {
+    fn split_off(&mut self, _: WaveShard) -> Option<Self> {
         Some(Self::new(self.se, self.grouping))
     }
 

@@ -16,7 +16,7 @@ use super::packets;
 use crate::Spool;
 use crate::proto::perfetto::TracePacket;
 
-/// All producers together may have about this many jobs waiting for each thread, within the bounds below for each.
+/// All streams together may have about this many jobs waiting for each thread, within the bounds below for each.
 const JOBS_PER_THREAD: usize = 4;
 const SHORTEST_BACKLOG: usize = 4;
 const LONGEST_BACKLOG: usize = 32;
@@ -43,10 +43,11 @@ impl Chunks {
         Self { compression, backlog, jobs: VecDeque::new(), spool, spool_folder: spool_folder.map(Path::to_owned) }
     }
 
-    /// Another of its kind, with no chunks yet.
+    /// Another of its kind, with no chunks yet. It may have only the shortest backlog.
     pub fn sibling(&self) -> Self {
         let spool = Spool::new(self.spool_folder.as_deref());
-        Self { jobs: VecDeque::new(), spool, spool_folder: self.spool_folder.clone(), ..*self }
+        let backlog = self.backlog.min(SHORTEST_BACKLOG);
+        Self { backlog, jobs: VecDeque::new(), spool, spool_folder: self.spool_folder.clone(), ..*self }
     }
 
     pub fn push(&mut self, chunk: Vec<u8>) {

@@ -14,7 +14,7 @@ use super::scene::Scene;
 use crate::analysis::{Barrier, Executed, Iteration, Observer, PipeEvent, ShaderMarker, Stretch, WaveCause};
 use crate::{
     CaptureInfo, Cycles, Error, Event, EventKind, InputProblem, Listing, Occupant, Place, Result, StateSpan,
-    StreamInfo, Wave, limits,
+    StreamInfo, Wave, WaveShard, limits,
 };
 
 /// The observer that draws a stream.
@@ -133,12 +133,8 @@ impl Observer for Painter {
         }
     }
 
-    fn split_off(&mut self) -> Option<Self> {
-        // A limit on the companions is used up in order of time, which takes one painter for the whole stream.
-        if self.scene.stream.most_companions < u64::MAX {
-            return None;
-        }
-        let mut scene = self.scene.split_off();
+    fn split_off(&mut self, shard: WaveShard) -> Option<Self> {
+        let mut scene = self.scene.split_off(shard, self.lanes.draws_states());
         let lanes = self.lanes.split_off(&mut scene);
         Some(Self::with_rows(scene, None, lanes))
     }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::allowance::Allowance;
 use super::canvas::{Canvas, Channel, Row, Track};
 use super::frame::Frame;
 use super::left_out::Drawn;
 use super::options::Clock;
 use super::rank;
 use super::vocabulary::{Arg, Colour, SliceCategory};
-use crate::{CaptureInfo, Cycles, Occupant, StreamInfo};
+use crate::{CaptureInfo, Cycles, Occupant, StreamInfo, WaveShard};
 
 pub(super) struct Scene {
     pub canvas: Canvas,
@@ -19,8 +20,7 @@ pub(super) struct Scene {
     pub capture: Arc<CaptureInfo>,
     pub stream: StreamInfo,
     pub drawn: Drawn,
-    /// How many more events may accompany the instructions.
-    spare_companions: u64,
+    allowance: Allowance,
     /// The channel for events that come in the order of the stream.
     general: Channel,
     /// The group of each traced CU.
@@ -32,7 +32,7 @@ impl Scene {
         Self {
             general: canvas.new_channel(),
             drawn: Drawn::default(),
-            spare_companions: stream.most_companions,
+            allowance: Allowance::of(stream),
             canvas,
             frame,
             capture: capture.clone(),
@@ -42,10 +42,13 @@ impl Scene {
     }
 
     /// A scene for a shard of the stream. Its rows go into this one's group.
-    pub fn split_off(&mut self) -> Self {
+    pub fn split_off(&mut self, shard: WaveShard, draws_states: bool) -> Self {
         self.traced_group(self.stream.traced_cu);
-        let traced_groups = self.traced_groups.clone();
-        Self { traced_groups, ..Self::new(self.canvas.split_off(), self.frame, &self.capture, &self.stream) }
+        Self {
+            allowance: self.allowance.split_off(&self.stream, shard, draws_states),
+            traced_groups: self.traced_groups.clone(),
+            ..Self::new(self.canvas.split_off(), self.frame, &self.capture, &self.stream)
+        }
     }
 
     pub fn merge_back(&mut self, shard: Self) {
@@ -96,12 +99,11 @@ impl Scene {
         if !self.shows_detail(time) {
             return false;
         }
-        let Some(rest) = self.spare_companions.checked_sub(1) else {
+        let is_allowed = self.allowance.take(self.drawn.instructions);
+        if !is_allowed {
             self.refuse_companion(time);
-            return false;
-        };
-        self.spare_companions = rest;
-        true
+        }
+        is_allowed
     }
 
     /// As [`Self::admit_companion`], for a slice. Gives the part of it that may be drawn, in the trace's time.

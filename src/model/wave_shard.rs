@@ -7,12 +7,12 @@ use super::wave::Place;
 ///
 /// A wave's place decides its shard, so the waves that follow each other in a slot share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Shard {
+pub struct WaveShard {
     number: u8,
     is_by_simd: bool,
 }
 
-impl Shard {
+impl WaveShard {
     /// A gfx9 CU has this many SIMDs.
     const COUNT: u8 = 4;
 
@@ -28,7 +28,12 @@ impl Shard {
         position % Self::COUNT == self.number
     }
 
-    /// Whether all waves of this SIMD do.
+    /// Whether it has all waves of each SIMD of which it has any.
+    pub fn has_whole_simds(self) -> bool {
+        self.is_by_simd
+    }
+
+    /// Whether all waves of this SIMD belong to it.
     #[inline]
     pub fn holds_simd(self, simd: u8) -> bool {
         self.is_by_simd && simd % Self::COUNT == self.number
