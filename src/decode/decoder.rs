@@ -1,9 +1,8 @@
 //! Steps through a stream.
 
-use std::ops::Range;
-
 use super::engine::Engine;
 use super::family::Family;
+use super::framer::{Ending, FramedStep, Framer};
 use super::gfx9::Gfx9Decoder;
 use super::output::StepOutput;
 use super::rdna::RdnaDecoder;
@@ -14,99 +13,99 @@ use crate::model::{Cycles, Generation};
 /// Decodes a stream step by step, in memory that does not depend on its length.
 pub(crate) struct Decoder {
     stream: Stream,
+    /// There is none once the caller has taken it.
+    framer: Option<Framer>,
+    /// This is kept for its memory.
+    framed: FramedStep,
     family: Box<dyn Family>,
     engine: Engine,
-    /// The bytes in which waves are decoded.
-    decoded_bytes: Range<usize>,
-    /// If records are to be counted, how many the scan has passed over since they were last taken.
-    counted_records: Option<u64>,
     steps: u64,
-    finished: bool,
+    /// How many bytes have been read.
+    offset: usize,
+    /// The time of the latest token.
+    clock: Cycles,
+    /// How many records the latest step passed over, if [`Setup::counts_records`] asks for that.
+    passed_over: u64,
 }
 
 impl Decoder {
-    /// A step is small enough that its records stay in the processor's cache.
-    const STEP_BYTES: usize = 32 << 10;
     /// This often, the decoder lets go of sleeping waves' records and of the bytes that it has read.
     const STEPS_PER_SWEEP: u64 = 128;
 
     pub fn new(stream: &Stream, setup: &Setup) -> Self {
-        let engine = Engine::new(stream, setup);
         let family: Box<dyn Family> = match stream.generation {
-            Generation::Gfx9 => Box::new(Gfx9Decoder::new(stream)),
+            Generation::Gfx9 => Box::new(Gfx9Decoder::new()),
             _ => Box::new(RdnaDecoder::new(stream, setup)),
         };
         Self {
             stream: stream.clone(),
+            framer: Some(Framer::new(stream, setup)),
+            framed: FramedStep::default(),
             family,
-            engine,
-            decoded_bytes: setup.decoded_bytes.clone(),
-            counted_records: setup.counts_records.then_some(0),
+            engine: Engine::new(stream, setup),
             steps: 0,
-            finished: false,
+            offset: 0,
+            clock: Cycles(0),
+            passed_over: 0,
         }
     }
 
-    /// How many bytes have been read.
     pub fn offset(&self) -> usize {
-        self.family.offset()
+        self.offset
     }
 
     pub(super) fn clock(&self) -> Cycles {
-        self.family.clock()
+        self.clock
     }
 
     pub(super) fn engine(&self) -> &Engine {
         &self.engine
     }
 
-    pub(super) fn take_counted_records(&mut self) -> u64 {
-        self.counted_records.as_mut().map_or(0, std::mem::take)
+    pub(super) fn passed_over(&self) -> u64 {
+        self.passed_over
     }
 
     /// Appends the items of the next bytes. Returns false, and appends nothing, once the stream is done.
     pub fn step(&mut self, output: &mut StepOutput) -> bool {
-        if self.finished {
-            return false;
+        let mut framed = std::mem::take(&mut self.framed);
+        let has_stepped = self.framer.as_mut().is_some_and(|framer| framer.step(&mut framed));
+        if has_stepped {
+            self.take_step(&framed, output);
         }
-        // The engine holds the caller's buffers for the length of the step.
-        std::mem::swap(&mut self.engine.output, output);
-        self.read_on();
-        self.finish_if_done();
-        std::mem::swap(&mut self.engine.output, output);
-        true
+        self.framed = framed;
+        has_stepped
     }
 
-    fn read_on(&mut self) {
-        let bytes = &self.stream.bytes;
-        let start = self.offset();
-        let end = start + Self::STEP_BYTES;
-        if start < self.decoded_bytes.start {
-            let limit = end.min(self.decoded_bytes.start);
-            match &mut self.counted_records {
-                Some(records) => *records += self.family.count(bytes, &mut self.engine, limit),
-                None => self.family.scan(bytes, &mut self.engine, limit),
-            }
+    /// Lets another thread frame the rest of the stream. Its steps must then all go to [`Self::take_step`], in order.
+    pub fn take_framer(&mut self) -> Option<Framer> {
+        self.framer.take()
+    }
+
+    /// Appends the items of a step.
+    pub fn take_step(&mut self, step: &FramedStep, output: &mut StepOutput) {
+        let Self { stream, family, engine, .. } = self;
+        // The engine holds the caller's buffers for the length of the step.
+        std::mem::swap(&mut engine.output, output);
+        if step.is_decoded {
+            family.decode(&step.frames, &stream.bytes, engine);
         } else {
-            self.family.decode(bytes, &mut self.engine, end.min(self.decoded_bytes.end));
+            self.passed_over = family.pass_over(&step.frames, &stream.bytes, engine);
         }
+        (self.offset, self.clock) = (step.bytes.end, step.clock);
+
         self.steps += 1;
         if self.steps.is_multiple_of(Self::STEPS_PER_SWEEP) {
-            self.family.release_sleeping_waves(&mut self.engine);
-            bytes.forget_before(start);
+            family.release_sleeping_waves(engine);
+            stream.bytes.forget_before(step.bytes.start);
         }
-    }
-
-    fn finish_if_done(&mut self) {
-        let at_end = self.family.at_end(&self.stream.bytes);
-        if !at_end && self.offset() < self.decoded_bytes.end {
-            return;
+        if let Some(ending) = step.ending {
+            let open_waves = family.finish(engine);
+            // Waves that are open where the caller chose to stop are no damage.
+            if ending == Ending::NoTokenLeft {
+                engine.finish(step.clock, stream, open_waves);
+            }
         }
-        self.finished = true;
-        let open_waves = self.family.finish(&mut self.engine);
-        // Waves that are open where the caller chose to stop are no damage.
-        if at_end {
-            self.engine.finish(self.family.clock(), &self.stream, open_waves);
-        }
+        std::mem::swap(&mut engine.output, output);
     }
 }

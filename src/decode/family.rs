@@ -3,24 +3,16 @@
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::engine::Engine;
-use crate::model::Cycles;
+use crate::token::Frames;
 
-/// Reads one family's tokens, and keeps its traced waves. Every call must be given the same bytes.
+/// Acts on one family's tokens, and keeps its traced waves. `bytes` is always the whole stream.
 pub(super) trait Family: Send + Sync + UnwindSafe + RefUnwindSafe {
-    /// Handles only the rare tokens, up to about byte `limit`.
-    fn scan(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize);
-    /// As [`Self::scan`], but says how many records the other tokens would make. In doubt it counts one too many.
-    fn count(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) -> u64;
-    /// Handles all tokens up to about byte `limit`.
-    fn decode(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize);
+    /// Handles only the rare tokens, and says how many records the others can make at most.
+    fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> u64;
+    /// Handles all tokens.
+    fn decode(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine);
     /// Hands on the records of waves that have had none since the last call.
     fn release_sleeping_waves(&mut self, engine: &mut Engine);
     /// Closes the traced waves that are still open, and says how many they were.
     fn finish(&mut self, engine: &mut Engine) -> usize;
-    /// The byte in which the next token starts.
-    fn offset(&self) -> usize;
-    /// Whether no whole token is left.
-    fn at_end(&self, bytes: &[u8]) -> bool;
-    /// The time of the latest token.
-    fn clock(&self) -> Cycles;
 }

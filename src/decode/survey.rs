@@ -101,7 +101,7 @@ impl Survey {
                 surveyor.event(event, Some(traced));
             }
             if let Some(volumes) = &mut volumes {
-                volumes.end_step(decoder.take_counted_records(), decoder.offset(), decoder.clock());
+                volumes.end_step(decoder.passed_over(), decoder.offset(), decoder.clock());
             }
             surveyor.check_limit().map_err(|problem| Error::input(&stream.path, problem))?;
         }

@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use super::plan::StreamPlan;
-use crate::decode::{Decoder, StepOutput};
+use crate::decode::{Decoder, FramedStep, Framer, StepOutput};
 use crate::input::{Player, Recording};
 
 /// It reports its progress, and lets go of the stream's pages at the end.
@@ -30,9 +30,32 @@ impl Producer {
 
     /// Adds the next items to `output`. Returns false, and adds nothing, once the stream is done.
     pub fn step(&mut self, output: &mut StepOutput, options: &Options) -> bool {
-        let (has_stepped, bytes_read) = match &mut self.stepper {
-            Stepper::Raw(decoder) => (decoder.step(output), decoder.offset() as u64),
-            Stepper::Decoded(player) => (player.step(output), player.bytes_read()),
+        let has_stepped = match &mut self.stepper {
+            Stepper::Raw(decoder) => decoder.step(output),
+            Stepper::Decoded(player) => player.step(output),
+        };
+        self.report_progress(has_stepped, options);
+        has_stepped
+    }
+
+    /// Lets another thread frame the rest of a raw stream. Its steps must then all go to [`Self::step_framed`].
+    pub fn take_framer(&mut self) -> Option<Framer> {
+        let Stepper::Raw(decoder) = &mut self.stepper else { return None };
+        decoder.take_framer()
+    }
+
+    /// As [`Self::step`]. A decoded folder has no tokens, and takes a step of its own.
+    pub fn step_framed(&mut self, framed: &FramedStep, output: &mut StepOutput, options: &Options) -> bool {
+        let Stepper::Raw(decoder) = &mut self.stepper else { return self.step(output, options) };
+        decoder.take_step(framed, output);
+        self.report_progress(true, options);
+        true
+    }
+
+    fn report_progress(&mut self, has_stepped: bool, options: &Options) {
+        let bytes_read = match &self.stepper {
+            Stepper::Raw(decoder) => decoder.offset() as u64,
+            Stepper::Decoded(player) => player.bytes_read(),
         };
         // What follows the selected dispatches is never read, and counts as done with them.
         let done = if has_stepped { bytes_read.min(self.recording.bytes()) } else { self.recording.bytes() };
@@ -41,6 +64,5 @@ impl Producer {
         }
         options.count_bytes(done.saturating_sub(self.counted_bytes));
         self.counted_bytes = self.counted_bytes.max(done);
-        has_stepped
     }
 }

@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow;
 use std::sync::{Arc, RwLock};
-use std::time::{Duration, Instant};
 
 use super::batch::{Batch, OwnedItem};
 use super::options::Options;
@@ -21,9 +20,6 @@ use crate::model::{CaptureInfo, StreamInfo, WaveShard};
 const SHARD_FROM_BYTES: u64 = 1 << 20;
 /// More streams than this keep the threads of most machines busy as they are.
 const MOST_SHARDED_STREAMS: usize = 4;
-/// The relay slows decoding by a fifth, as its records leave the cache. So without code to stitch, it waits until the
-/// consumers take more than one part in this many of the time.
-const PARTS_WORTH_A_RELAY: u32 = 4;
 const POISONED: &str = "no stage gets a step on which another has panicked";
 
 /// One of several that get the batches of a stream.
@@ -32,6 +28,7 @@ pub(crate) type Consumer<'a> = Box<dyn FnMut(Batch<'_>) -> Result<()> + Send + '
 /// One step of the producer, on its way through the relay.
 #[derive(Default)]
 struct Step {
+    framed: decode::FramedStep,
     decoded: decode::StepOutput,
     refined: Vec<OwnedItem>,
     listing: Arc<Listing>,
@@ -99,7 +96,7 @@ impl StreamReader {
 
     /// Gives `consume` all the batches that [`Self::next_batch`] would give. After an error, the reader is at its end.
     ///
-    /// If rayon's current pool has more threads than the capture has streams, others of them decode and stitch the next
+    /// If rayon's current pool has more threads than the capture has streams, others of them frame, decode and stitch the next
     /// batches meanwhile.
     pub fn for_each_batch(&mut self, consume: impl FnMut(Batch<'_>) -> Result<()> + Send) -> Result<()> {
         self.share_batches(Vec::new(), Box::new(consume))
@@ -122,34 +119,31 @@ impl StreamReader {
     }
 
     fn consume_all(&mut self, first: &mut [Consumer], last: &mut Consumer) -> Result<()> {
-        let has_spare_threads = rayon::current_num_threads() > self.capture.streams.len();
-        let has_code = !self.code.program.is_empty();
-        let began = Instant::now();
-        let mut consuming = Duration::ZERO;
-        loop {
-            if has_spare_threads && !self.is_done && (has_code || consuming > began.elapsed() / PARTS_WORTH_A_RELAY) {
-                self.consume_in_relay(first, last)?;
-            }
-            let Some(batch) = self.next_batch()? else { return Ok(()) };
-            let batch_began = Instant::now();
+        if !self.is_done && rayon::current_num_threads() > self.capture.streams.len() {
+            self.consume_in_relay(first, last)?;
+        }
+        while let Some(batch) = self.next_batch()? {
             first.iter_mut().try_for_each(|consume| consume(batch))?;
             last(batch)?;
-            consuming += batch_began.elapsed();
         }
+        Ok(())
     }
 
     /// This leaves only the batch that the stream's end adds.
     fn consume_in_relay(&mut self, first: &mut [Consumer], last: &mut Consumer) -> Result<()> {
         let Self { producer, refiner, options, decoded, .. } = self;
         refiner.outbox.return_buffers(decoded);
+        let frame = producer.take_framer().map(|mut framer| -> Work<Step> {
+            Box::new(move |step| Ok(continue_if(framer.step(&mut step.write().expect(POISONED).framed))))
+        });
         let produce: Work<Step> = Box::new(|step| {
             let step = &mut *step.write().expect(POISONED);
             // All buffers go into one pool, so that there are no more of them than are under way.
             outbox::recycle(&mut step.refined, decoded);
             decoded.spare.append(&mut step.decoded.spare);
-            let has_stepped = producer.step(decoded, options);
+            let has_stepped = producer.step_framed(&step.framed, decoded, options);
             std::mem::swap(&mut decoded.items, &mut step.decoded.items);
-            Ok(if has_stepped { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
+            Ok(continue_if(has_stepped))
         });
         let refine: Work<Step> = Box::new(|step| {
             let step = &mut *step.write().expect(POISONED);
@@ -160,7 +154,7 @@ impl StreamReader {
             Ok(ControlFlow::Continue(()))
         });
         let first = first.iter_mut().map(|consume| lending_to(consume, options)).collect();
-        relay::run(vec![vec![produce], vec![refine], first, vec![lending_to(last, options)]])
+        relay::run(vec![Vec::from_iter(frame), vec![produce], vec![refine], first, vec![lending_to(last, options)]])
     }
 
     /// The instructions behind the records so far.
@@ -172,6 +166,10 @@ impl StreamReader {
     pub fn into_summary(self) -> StreamSummary {
         self.refiner.outbox.summary
     }
+}
+
+fn continue_if(has_stepped: bool) -> ControlFlow<()> {
+    if has_stepped { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
 }
 
 /// The stage that gives each step's batch to a consumer.

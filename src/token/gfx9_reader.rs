@@ -1,5 +1,6 @@
 //! Frames gfx9's tokens and keeps their clock.
 
+use super::frames::{Frames, Run};
 use super::gfx9::{self, MISC, STAMP, TICK, misc};
 use super::layout::BAD_STAMP;
 use super::names::Field;
@@ -99,31 +100,30 @@ impl Gfx9Reader {
         is_possible || is_first
     }
 
-    /// A buffer for [`Self::fill`]. It leaves out the tokens that only pass time.
+    /// A buffer for [`Self::frame_run`]. It leaves out the tokens that only pass time.
     pub fn new_buffer() -> Box<TokenBuffer> {
         TokenBuffer::new(|first_nibble| first_nibble != MISC.prefix)
     }
 
-    /// Frames frequent tokens up to a rare one, or as many as fit.
-    pub fn fill(&mut self, bytes: &[u8], method: Method, buffer: &mut TokenBuffer) {
+    /// Frames frequent tokens up to a rare one or as many as fit, and the token after those.
+    pub fn frame_run(&mut self, bytes: &[u8], method: Method, buffer: &mut TokenBuffer, frames: &mut Frames) {
         buffer.restart(self.offset, self.clock);
         self.scan(bytes, method, self.offset + TokenBuffer::POSITIONS, Some(buffer));
-        buffer.load_words::<NIBBLES_PER_POSITION>(bytes);
+        frames.push_run::<NIBBLES_PER_POSITION>(buffer, self.next(bytes), bytes);
     }
 
-    /// The tokens that [`Self::fill`] has framed.
+    /// The tokens of a run but its last.
     #[inline(always)]
-    pub fn heads(&self, buffer: &TokenBuffer) -> impl Iterator<Item = TokenHead> {
-        let start = buffer.start;
-        let clock = buffer.clock;
-        buffer.tokens().map(move |(entry, word)| TokenHead {
+    pub fn heads(run: &Run) -> impl Iterator<Item = TokenHead> {
+        let Run { start, clock, .. } = *run;
+        run.entries.iter().zip(run.words).map(move |(entry, &word)| TokenHead {
             time: Cycles(clock + TICK * entry.delta()),
             position: Nibble::at_byte(start + entry.position()),
             word,
         })
     }
 
-    pub fn whole_token(&self, bytes: &[u8], head: &TokenHead) -> Token {
+    pub fn whole_token(bytes: &[u8], head: &TokenHead) -> Token {
         head.whole_token(gfx9::layout_of(head.word), bytes)
     }
 

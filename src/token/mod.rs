@@ -27,7 +27,9 @@
 // Each token is declared once, in `gfx9` or `rdna`. Framing, printing, the quick scan and the assembler all derive
 // from those declarations.
 mod assemble;
+mod either_reader;
 mod first_byte;
+mod frames;
 pub(crate) mod gfx9;
 mod gfx9_reader;
 mod jump_check;
@@ -44,6 +46,8 @@ mod set;
 mod tests;
 mod timed;
 
+pub(crate) use either_reader::Reader;
+pub(crate) use frames::Frames;
 pub(crate) use gfx9_reader::Gfx9Reader;
 pub(crate) use layout::ShortBits;
 pub use names::{Field, Kind};

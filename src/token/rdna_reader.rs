@@ -1,5 +1,6 @@
 //! Frames the tokens of gfx10 and later, and keeps their clock.
 
+use super::frames::{Frames, Run};
 use super::jump_check::{JumpCheck, Sample};
 use super::layout::BAD_STAMP;
 use super::names::{Field, Kind};
@@ -55,7 +56,7 @@ fn tick_of(token: &Token) -> Option<u64> {
 ///
 /// It borrows nothing, so that its owner can hold the stream too. Every call must be given the same bytes.
 pub(crate) struct RdnaReader {
-    pub set: &'static TokenSet,
+    set: &'static TokenSet,
     /// Where the next token starts.
     position: Nibble,
     clock: u64,
@@ -74,10 +75,8 @@ struct Lookahead {
 impl RdnaReader {
     pub fn new(generation: Generation, bytes: &[u8]) -> Self {
         let start = Nibble(0);
-        let header = TokenSet::of(generation, false).layout(Kind::Header);
-        let slots20 = header.is_some_and(|header| header.bits(Field::Slots20).of(start.word_in(bytes)) != 0);
         Self {
-            set: TokenSet::of(generation, slots20),
+            set: TokenSet::of_rdna_stream(generation, bytes),
             position: start,
             clock: 0,
             jumps: JumpCheck::default(),
@@ -190,7 +189,7 @@ impl RdnaReader {
         }
     }
 
-    /// A buffer for [`Self::fill`]. It leaves out padding and time tokens, and exec tokens unless they are wanted.
+    /// A buffer for [`Self::frame_run`]. It leaves out padding and time tokens, and exec tokens unless they are wanted.
     pub fn new_buffer(&self, executions: bool) -> Box<TokenBuffer> {
         TokenBuffer::new(|first_nibble| match self.set.first_byte(first_nibble).kind {
             Kind::Nop | Kind::Time => false,
@@ -200,8 +199,8 @@ impl RdnaReader {
     }
 
     /// Frames tokens, rare ones too, in the order in which they take effect. A bad stamp, or a token too late for the
-    /// buffer to hold its time, ends that and is returned.
-    pub fn fill(&mut self, bytes: &[u8], method: Method, buffer: &mut TokenBuffer) -> Option<Token> {
+    /// buffer to hold its time, is the run's last.
+    pub fn frame_run(&mut self, bytes: &[u8], method: Method, buffer: &mut TokenBuffer, frames: &mut Frames) {
         // A cycle's tokens may have to change places, so the buffer's last quarter is kept for finishing a cycle.
         const USUAL_NIBBLES: usize = TokenBuffer::POSITIONS * 3 / 4;
         // The other half of the range is for the deltas that the scan adds without a check.
@@ -227,11 +226,10 @@ impl RdnaReader {
             }
             buffer.push(ScanPoint { position: position.0, delta });
         }
-        buffer.load_words::<NIBBLES_PER_POSITION>(bytes);
+        let (entries, words) = frames.push_run::<NIBBLES_PER_POSITION>(buffer, left_over, bytes);
         if self.set.generation <= Generation::Gfx11 {
-            self.advance_ready_tokens(buffer);
+            advance_ready_tokens(entries, words, buffer.clock);
         }
-        left_over
     }
 
     #[inline(always)]
@@ -239,50 +237,15 @@ impl RdnaReader {
         self.peek(bytes).is_none_or(|next| next.time > self.clock())
     }
 
-    /// On gfx10 and gfx11, WAVE_READY is sent one cycle late. This moves each to the end of the cycle before.
-    fn advance_ready_tokens(&self, buffer: &mut TokenBuffer) {
-        // At the start of the stream the buffer counts from cycle -1, to which nothing may move.
-        let counts_from_before_zero = buffer.clock == u64::MAX;
-        let earliest_delta = u64::from(counts_from_before_zero);
-        let (entries, words) = buffer.tokens_mut();
-        let mut searched = 0;
-        while let Some(distance) = words[searched..].iter().position(|&word| rdna::WAVE_READY.starts(word)) {
-            let index = searched + distance;
-            searched = index + 1;
-            let (entry, word) = (entries[index], words[index]);
-            if entry.delta() > earliest_delta {
-                let mut target = index;
-                while target > 0 && entries[target - 1].delta() >= entry.delta() {
-                    entries[target] = entries[target - 1];
-                    words[target] = words[target - 1];
-                    target -= 1;
-                }
-                entries[target] = entry.one_cycle_earlier();
-                words[target] = word;
-            }
-        }
-    }
-
-    /// The kind of the token that starts with `word`.
+    /// The tokens of a run but its last.
     #[inline(always)]
-    pub fn kind(&self, word: u32) -> Kind {
-        self.set.first_byte(word as u8).kind
-    }
-
-    /// The tokens that [`Self::fill`] has framed.
-    #[inline(always)]
-    pub fn heads(&self, buffer: &TokenBuffer) -> impl Iterator<Item = TokenHead> {
-        let start = Nibble(buffer.start);
-        let clock = buffer.clock;
-        buffer.tokens().map(move |(entry, word)| TokenHead {
+    pub fn heads(run: &Run) -> impl Iterator<Item = TokenHead> {
+        let Run { start, clock, .. } = *run;
+        run.entries.iter().zip(run.words).map(move |(entry, &word)| TokenHead {
             time: Cycles(clock.wrapping_add(entry.delta())),
-            position: start + entry.position(),
+            position: Nibble(start) + entry.position(),
             word,
         })
-    }
-
-    pub fn whole_token(&self, bytes: &[u8], head: &TokenHead) -> Token {
-        head.whole_token(self.set.starting_with(head.word as u8), bytes)
     }
 
     /// Passes over frequent tokens, up to a rare one or to about byte `limit`.
@@ -308,5 +271,28 @@ impl RdnaReader {
         let end = scan::scan_rdna(method, &self.set.scan_tables, &bytes[..limit.min(bytes.len())], start, buffer);
         self.position = Nibble(end.position);
         self.clock = base.wrapping_add(end.delta);
+    }
+}
+
+/// On gfx10 and gfx11, WAVE_READY is sent one cycle late. This moves each to the end of the cycle before.
+fn advance_ready_tokens(entries: &mut [Entry], words: &mut [u32], clock: u64) {
+    // At the start of the stream the buffer counts from cycle -1, to which nothing may move.
+    let counts_from_before_zero = clock == u64::MAX;
+    let earliest_delta = u64::from(counts_from_before_zero);
+    let mut searched = 0;
+    while let Some(distance) = words[searched..].iter().position(|&word| rdna::WAVE_READY.starts(word)) {
+        let index = searched + distance;
+        searched = index + 1;
+        let (entry, word) = (entries[index], words[index]);
+        if entry.delta() > earliest_delta {
+            let mut target = index;
+            while target > 0 && entries[target - 1].delta() >= entry.delta() {
+                entries[target] = entries[target - 1];
+                words[target] = words[target - 1];
+                target -= 1;
+            }
+            entries[target] = entry.one_cycle_earlier();
+            words[target] = word;
+        }
     }
 }

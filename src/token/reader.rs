@@ -1,5 +1,7 @@
 //! The public reader, over both families of token.
 
+use super::either_reader::Reader;
+use super::frames::Frames;
 use super::gfx9_reader::Gfx9Reader;
 use super::rdna_reader::RdnaReader;
 use super::rocm_header::RocmHeader;
@@ -15,11 +17,6 @@ pub struct Tokens<'a> {
     reader: Reader,
 }
 
-enum Reader {
-    Gfx9(Gfx9Reader),
-    Rdna(RdnaReader),
-}
-
 impl<'a> Tokens<'a> {
     /// Reads a whole stream, such as the contents of an `.att` file. The header that ROCm puts before a gfx9 stream is
     /// passed over, if it is there. Offsets count from the start of `bytes`.
@@ -31,29 +28,22 @@ impl<'a> Tokens<'a> {
     /// As [`Tokens::of_stream`], for a caller who knows that a gfx9 stream's tokens begin at byte `start`. The later
     /// generations have no header from software, and ignore `start`.
     pub fn new(generation: Generation, bytes: &'a [u8], start: usize) -> Self {
-        let reader = match generation {
-            Generation::Gfx9 => Reader::Gfx9(Gfx9Reader::new(bytes, start)),
-            _ => Reader::Rdna(RdnaReader::new(generation, bytes)),
-        };
-        Self { bytes, reader }
+        Self { bytes, reader: Reader::new(generation, bytes, start) }
     }
 
     /// The next tokens as the decoder frames them: their offsets in nibbles, and their times. This is unstable.
     #[doc(hidden)]
     pub fn frame(&mut self, method: Method) -> Vec<(usize, Cycles)> {
+        let mut frames = Frames::default();
+        let mut buffer = self.reader.new_buffer(true);
+        self.reader.frame(self.bytes, method, self.reader.offset() + 1, &mut buffer, &mut frames);
         let mut heads: Vec<TokenHead> = Vec::new();
-        match &mut self.reader {
-            Reader::Gfx9(reader) => {
-                let mut buffer = Gfx9Reader::new_buffer();
-                reader.fill(self.bytes, method, &mut buffer);
-                heads.extend(reader.heads(&buffer));
+        for run in frames.runs() {
+            match self.reader {
+                Reader::Gfx9(_) => heads.extend(Gfx9Reader::heads(&run)),
+                Reader::Rdna(_) => heads.extend(RdnaReader::heads(&run)),
             }
-            Reader::Rdna(reader) => {
-                let mut buffer = reader.new_buffer(true);
-                let left_over = reader.fill(self.bytes, method, &mut buffer);
-                heads.extend(reader.heads(&buffer));
-                heads.extend(left_over.map(|token| token.head()));
-            }
+            heads.extend(run.last.map(Token::head));
         }
         heads.iter().map(|head| (head.position.0, head.time)).collect()
     }
@@ -61,10 +51,7 @@ impl<'a> Tokens<'a> {
     /// Passes over the frequent tokens, as the quick scan does. This is unstable.
     #[doc(hidden)]
     pub fn skim(&mut self, method: Method) {
-        match &mut self.reader {
-            Reader::Gfx9(reader) => reader.skip_frequent(self.bytes, method, usize::MAX),
-            Reader::Rdna(reader) => reader.skip_frequent(self.bytes, method, usize::MAX),
-        }
+        self.reader.skip_frequent(self.bytes, method);
     }
 }
 
@@ -72,9 +59,6 @@ impl Iterator for Tokens<'_> {
     type Item = Token;
 
     fn next(&mut self) -> Option<Token> {
-        match &mut self.reader {
-            Reader::Gfx9(reader) => reader.next(self.bytes),
-            Reader::Rdna(reader) => reader.next(self.bytes),
-        }
+        self.reader.next(self.bytes)
     }
 }

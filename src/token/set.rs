@@ -4,8 +4,10 @@ use std::sync::OnceLock;
 
 use super::first_byte::{FIRST_BYTES, FirstByte};
 use super::layout::{Layout, UNKNOWN};
-use super::names::Kind;
+use super::names::{Field, Kind};
+use super::nibble::Nibble;
 use super::scan::ScanTables;
+use super::timed::{Token, TokenHead};
 use super::{gfx9, rdna};
 use crate::model::Generation;
 
@@ -30,6 +32,12 @@ impl TokenSet {
         })
     }
 
+    /// The set of a stream from gfx10 on, as its header selects it.
+    pub fn of_rdna_stream(generation: Generation, bytes: &[u8]) -> &'static Self {
+        let header = Self::of(generation, false).layout(Kind::Header);
+        Self::of(generation, header.is_some_and(|header| header.bits(Field::Slots20).of(Nibble(0).word_in(bytes)) != 0))
+    }
+
     fn new(generation: Generation, declared: &[&'static Layout]) -> Self {
         // Where one prefix extends another, the longer one wins.
         let layouts: [_; FIRST_BYTES] = std::array::from_fn(|byte| {
@@ -52,6 +60,17 @@ impl TokenSet {
     #[inline(always)]
     pub(super) fn first_byte(&self, byte: u8) -> FirstByte {
         self.first_bytes[usize::from(byte)]
+    }
+
+    /// The kind of the token that starts with `word`.
+    #[inline(always)]
+    pub fn kind(&self, word: u32) -> Kind {
+        self.first_byte(word as u8).kind
+    }
+
+    /// Reads the rest of a token from its stream.
+    pub fn whole_token(&self, bytes: &[u8], head: &TokenHead) -> Token {
+        head.whole_token(self.starting_with(head.word as u8), bytes)
     }
 
     pub fn layout(&self, kind: Kind) -> Option<&'static Layout> {

@@ -2,137 +2,23 @@
 
 use std::hint::select_unpredictable;
 
-use super::ops::{self, OPS};
 use super::slots::{SLOT_INDICES, SLOTS_PER_SIMD, slot_index, slot_index_of};
 use super::wave::{Phase, TracedWave};
 use crate::decode::engine::Engine;
 use crate::decode::family::Family;
 use crate::decode::queue::queue_number;
 use crate::decode::registers::compute;
-use crate::decode::stream::Stream;
 use crate::model::{
-    Category, CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
+    CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
 };
 use crate::token::gfx9::{INST, ISSUE, TICK, misc, token_type};
-use crate::token::{Field, Gfx9Reader, Kind, Method, Token, TokenBuffer, TokenHead};
+use crate::token::{Field, Frames, Gfx9Reader, Kind, Token, TokenHead};
 
 /// A WAVE_START with a larger `Count` than a wave has lanes saves or restores a context.
 const LANES: u64 = 64;
 
-pub(in crate::decode) struct Gfx9Decoder {
-    reader: Gfx9Reader,
-    buffer: Box<TokenBuffer>,
-    interpreter: Interpreter,
-}
-
-impl Gfx9Decoder {
-    pub fn new(stream: &Stream) -> Self {
-        Self {
-            reader: Gfx9Reader::new(&stream.bytes, stream.header_bytes),
-            buffer: Gfx9Reader::new_buffer(),
-            interpreter: Interpreter {
-                waves: [const { None }; _],
-                phase: Phase::INITIAL,
-                after_loss: false,
-                awaits_stamp: false,
-                scanning: false,
-            },
-        }
-    }
-
-    /// Offers each token to `frequent`, which says whether it has dealt with it.
-    #[inline(always)]
-    fn read(
-        &mut self,
-        bytes: &[u8],
-        engine: &mut Engine,
-        limit: usize,
-        mut frequent: impl FnMut(&mut Interpreter, &mut Engine, &TokenHead) -> bool,
-    ) {
-        while self.reader.offset() < limit {
-            self.reader.fill(bytes, Method::Fastest, &mut self.buffer);
-            for head in self.reader.heads(&self.buffer) {
-                if !frequent(&mut self.interpreter, engine, &head) {
-                    self.interpreter.other_token(engine, &self.reader.whole_token(bytes, &head));
-                }
-            }
-            // The token at which filling stopped may be of any kind.
-            let Some(token) = self.reader.next(bytes) else { break };
-            if !frequent(&mut self.interpreter, engine, &token.head()) {
-                self.interpreter.other_token(engine, &token);
-            }
-        }
-    }
-}
-
-impl Family for Gfx9Decoder {
-    fn scan(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) {
-        self.interpreter.scanning = true;
-        while self.reader.offset() < limit {
-            self.reader.skip_frequent(bytes, Method::Fastest, limit);
-            let Some(token) = self.reader.next(bytes) else { break };
-            self.interpreter.other_token(engine, &token);
-        }
-    }
-
-    fn count(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) -> u64 {
-        self.interpreter.scanning = true;
-        let mut records = 0;
-        self.read(
-            bytes,
-            engine,
-            limit,
-            #[inline(always)]
-            |_, _, head| {
-                let Some(change) = change_in_records(head.word) else { return false };
-                records += change;
-                true
-            },
-        );
-        u64::try_from(records).unwrap_or(0)
-    }
-
-    fn decode(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) {
-        self.interpreter.scanning = false;
-        self.read(
-            bytes,
-            engine,
-            limit,
-            #[inline(always)]
-            |interpreter, engine, head| interpreter.instruction_token(engine, head),
-        );
-    }
-
-    fn release_sleeping_waves(&mut self, engine: &mut Engine) {
-        for wave in self.interpreter.waves.iter_mut().flatten() {
-            wave.release_if_asleep(engine);
-        }
-    }
-
-    fn finish(&mut self, engine: &mut Engine) -> usize {
-        let mut open_waves = 0;
-        for wave in self.interpreter.waves.iter_mut().filter_map(Option::take) {
-            wave.abandon(engine);
-            open_waves += 1;
-        }
-        open_waves
-    }
-
-    fn offset(&self) -> usize {
-        self.reader.offset()
-    }
-
-    fn at_end(&self, bytes: &[u8]) -> bool {
-        self.reader.at_end(bytes)
-    }
-
-    fn clock(&self) -> Cycles {
-        self.reader.clock()
-    }
-}
-
 /// Applies tokens to the traced waves and to the engine.
-struct Interpreter {
+pub(in crate::decode) struct Gfx9Decoder {
     /// The open waves of the traced CU, by [`slot_index`].
     waves: [Option<Box<TracedWave>>; SLOT_INDICES],
     phase: Phase,
@@ -144,7 +30,85 @@ struct Interpreter {
     scanning: bool,
 }
 
-impl Interpreter {
+impl Family for Gfx9Decoder {
+    fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> u64 {
+        self.scanning = true;
+        let mut records = 0;
+        self.read(
+            frames,
+            bytes,
+            engine,
+            #[inline(always)]
+            |_, _, head| {
+                let Some(opened) = records_opened(head.word) else { return false };
+                records += u64::from(opened);
+                true
+            },
+        );
+        records
+    }
+
+    fn decode(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) {
+        self.scanning = false;
+        self.read(
+            frames,
+            bytes,
+            engine,
+            #[inline(always)]
+            |decoder, engine, head| decoder.instruction_token(engine, head),
+        );
+    }
+
+    fn release_sleeping_waves(&mut self, engine: &mut Engine) {
+        for wave in self.waves.iter_mut().flatten() {
+            wave.release_if_asleep(engine);
+        }
+    }
+
+    fn finish(&mut self, engine: &mut Engine) -> usize {
+        let mut open_waves = 0;
+        for wave in self.waves.iter_mut().filter_map(Option::take) {
+            wave.abandon(engine);
+            open_waves += 1;
+        }
+        open_waves
+    }
+}
+
+impl Gfx9Decoder {
+    pub fn new() -> Self {
+        Self {
+            waves: [const { None }; _],
+            phase: Phase::INITIAL,
+            after_loss: false,
+            awaits_stamp: false,
+            scanning: false,
+        }
+    }
+
+    /// Offers each token to `frequent`, which says whether it has dealt with it.
+    #[inline(always)]
+    fn read(
+        &mut self,
+        frames: &Frames,
+        bytes: &[u8],
+        engine: &mut Engine,
+        mut frequent: impl FnMut(&mut Self, &mut Engine, &TokenHead) -> bool,
+    ) {
+        for run in frames.runs() {
+            for head in Gfx9Reader::heads(&run) {
+                if !frequent(self, engine, &head) {
+                    self.other_token(engine, &Gfx9Reader::whole_token(bytes, &head));
+                }
+            }
+            if let Some(token) = run.last
+                && !frequent(self, engine, &token.head())
+            {
+                self.other_token(engine, token);
+            }
+        }
+    }
+
     /// Handles ISSUE, and INST for an open wave. Returns false for any other token.
     #[inline(always)]
     fn instruction_token(&mut self, engine: &mut Engine, head: &TokenHead) -> bool {
@@ -288,19 +252,16 @@ impl Interpreter {
     }
 }
 
-/// How many records an ISSUE token opens, or an INST token takes back. Other tokens give nothing.
+/// How many records an ISSUE or an INST token opens. Other tokens give nothing.
 #[inline(always)]
-fn change_in_records(word: u32) -> Option<i64> {
-    // The codes that make a record have their high bit set.
+fn records_opened(word: u32) -> Option<u32> {
+    // The codes that open a record have their high bit set.
     const HIGH_BITS: u32 = 0xAAAA_AAAA;
     // Which of the two a token is cannot be predicted, so one test takes both.
     const BOTH_TYPES: u32 = (1 << ISSUE.prefix) | (1 << INST.prefix);
-    let opened = (ISSUE.bits(Field::Codes).short().of(word) & HIGH_BITS).count_ones();
-    let op = OPS[INST.bits(Field::Op).short().of(word) as usize % ops::COUNT];
-    let taken_back = op.category == Category::None;
-    let is_issue = token_type(word) == ISSUE.prefix;
-    let change = select_unpredictable(is_issue, i64::from(opened), -i64::from(taken_back));
-    ((BOTH_TYPES >> token_type(word)) & 1 == 1).then_some(change)
+    let codes = ISSUE.bits(Field::Codes).short().of(word);
+    let openers = select_unpredictable(ISSUE.starts(word), codes & HIGH_BITS, 0);
+    ((BOTH_TYPES >> token_type(word)) & 1 == 1).then_some(openers.count_ones())
 }
 
 fn register(engine: &mut Engine, token: &Token) {

@@ -14,7 +14,7 @@ use crate::model::{
     Cycles, Damage, EventKind, Generation, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData, Ticks,
     TracedPlace,
 };
-use crate::token::{Field, Kind, Method, RdnaReader, StampMeaning, Token, TokenBuffer, TokenHead};
+use crate::token::{Field, Frames, Kind, RdnaReader, StampMeaning, Token, TokenHead, TokenSet};
 
 /// The `Type` of a REG_INIT that writes the dispatch initiator.
 const DISPATCH_INITIATOR_TYPE: u64 = 2;
@@ -38,112 +38,6 @@ const MISC_EVENTS: [(Field, &str); 7] = [
     (Field::DidtOff, "DIDT_STALL_END"),
 ];
 
-pub(in crate::decode) struct RdnaDecoder {
-    reader: RdnaReader,
-    buffer: Box<TokenBuffer>,
-    interpreter: Interpreter,
-}
-
-impl RdnaDecoder {
-    pub fn new(stream: &Stream, setup: &Setup) -> Self {
-        let reader = RdnaReader::new(stream.generation, &stream.bytes);
-        let interpreter = Interpreter {
-            generation: stream.generation,
-            simd: TracedSimd::new(reader.set, setup.executions),
-            shadowed: Vec::new(),
-            saved: FxHashMap::default(),
-            held_sample: None,
-            scanning: false,
-        };
-        Self { buffer: reader.new_buffer(setup.executions), reader, interpreter }
-    }
-
-    /// Offers each token to `frequent`, which says whether it has dealt with it.
-    #[inline(always)]
-    fn read(
-        &mut self,
-        bytes: &[u8],
-        engine: &mut Engine,
-        limit: usize,
-        mut frequent: impl FnMut(&mut TracedSimd, &mut Engine, Kind, &TokenHead) -> bool,
-    ) {
-        while self.reader.offset() < limit && !self.reader.at_end(bytes) {
-            let left_over = self.reader.fill(bytes, Method::Fastest, &mut self.buffer);
-            for head in self.reader.heads(&self.buffer) {
-                if !frequent(&mut self.interpreter.simd, engine, self.reader.kind(head.word), &head) {
-                    self.interpreter.rare_token(engine, &self.reader.whole_token(bytes, &head));
-                }
-            }
-            if let Some(token) = left_over
-                && !frequent(&mut self.interpreter.simd, engine, token.kind(), &token.head())
-            {
-                self.interpreter.rare_token(engine, &token);
-            }
-        }
-    }
-}
-
-impl Family for RdnaDecoder {
-    fn scan(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) {
-        self.interpreter.scanning = true;
-        while self.reader.offset() < limit {
-            self.reader.skip_frequent(bytes, Method::Fastest, limit);
-            let Some(token) = self.reader.next(bytes) else { break };
-            self.interpreter.rare_token(engine, &token);
-        }
-    }
-
-    fn count(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) -> u64 {
-        self.interpreter.scanning = true;
-        let mut records = 0;
-        self.read(
-            bytes,
-            engine,
-            limit,
-            #[inline(always)]
-            |simd, engine, kind, head| {
-                let Some(count) = simd.records_of(engine, kind, head.word) else { return false };
-                records += u64::from(count);
-                true
-            },
-        );
-        records
-    }
-
-    fn decode(&mut self, bytes: &[u8], engine: &mut Engine, limit: usize) {
-        self.interpreter.scanning = false;
-        self.read(
-            bytes,
-            engine,
-            limit,
-            #[inline(always)]
-            |simd, engine, kind, head| simd.frequent_token(engine, kind, head),
-        );
-    }
-
-    fn release_sleeping_waves(&mut self, engine: &mut Engine) {
-        for wave in self.interpreter.simd.waves.iter_mut().flatten() {
-            wave.release_if_asleep(engine);
-        }
-    }
-
-    fn finish(&mut self, engine: &mut Engine) -> usize {
-        self.interpreter.finish(engine)
-    }
-
-    fn offset(&self) -> usize {
-        self.reader.offset()
-    }
-
-    fn at_end(&self, bytes: &[u8]) -> bool {
-        self.reader.at_end(bytes)
-    }
-
-    fn clock(&self) -> Cycles {
-        self.reader.clock()
-    }
-}
-
 /// A reading of the realtime counter.
 struct RealtimeSample {
     time: Cycles,
@@ -152,7 +46,8 @@ struct RealtimeSample {
 }
 
 /// Applies tokens to the traced SIMD and to the engine.
-struct Interpreter {
+pub(in crate::decode) struct RdnaDecoder {
+    set: &'static TokenSet,
     generation: Generation,
     simd: TracedSimd,
     /// Open waves in whose slot a newer one has started, oldest first.
@@ -165,7 +60,85 @@ struct Interpreter {
     scanning: bool,
 }
 
-impl Interpreter {
+impl Family for RdnaDecoder {
+    fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> u64 {
+        self.scanning = true;
+        let mut records = 0;
+        self.read(
+            frames,
+            bytes,
+            engine,
+            #[inline(always)]
+            |simd, engine, kind, head| {
+                let Some(count) = simd.records_of(engine, kind, head.word) else { return false };
+                records += u64::from(count);
+                true
+            },
+        );
+        records
+    }
+
+    fn decode(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) {
+        self.scanning = false;
+        self.read(
+            frames,
+            bytes,
+            engine,
+            #[inline(always)]
+            |simd, engine, kind, head| simd.frequent_token(engine, kind, head),
+        );
+    }
+
+    fn release_sleeping_waves(&mut self, engine: &mut Engine) {
+        for wave in self.simd.waves.iter_mut().flatten() {
+            wave.release_if_asleep(engine);
+        }
+    }
+
+    fn finish(&mut self, engine: &mut Engine) -> usize {
+        self.emit_held_sample(engine);
+        self.abandon_waves(engine)
+    }
+}
+
+impl RdnaDecoder {
+    pub fn new(stream: &Stream, setup: &Setup) -> Self {
+        let set = TokenSet::of_rdna_stream(stream.generation, &stream.bytes);
+        Self {
+            set,
+            generation: stream.generation,
+            simd: TracedSimd::new(set, setup.executions),
+            shadowed: Vec::new(),
+            saved: FxHashMap::default(),
+            held_sample: None,
+            scanning: false,
+        }
+    }
+
+    /// Offers each token to `frequent`, which says whether it has dealt with it.
+    #[inline(always)]
+    fn read(
+        &mut self,
+        frames: &Frames,
+        bytes: &[u8],
+        engine: &mut Engine,
+        mut frequent: impl FnMut(&mut TracedSimd, &mut Engine, Kind, &TokenHead) -> bool,
+    ) {
+        let set = self.set;
+        for run in frames.runs() {
+            for head in RdnaReader::heads(&run) {
+                if !frequent(&mut self.simd, engine, set.kind(head.word), &head) {
+                    self.rare_token(engine, &set.whole_token(bytes, &head));
+                }
+            }
+            if let Some(token) = run.last
+                && !frequent(&mut self.simd, engine, token.kind(), &token.head())
+            {
+                self.rare_token(engine, token);
+            }
+        }
+    }
+
     #[inline(never)]
     fn rare_token(&mut self, engine: &mut Engine, token: &Token) {
         match token.kind() {
@@ -384,11 +357,6 @@ impl Interpreter {
             wave.switch_context();
         }
         engine.occupy(token, occupant);
-    }
-
-    fn finish(&mut self, engine: &mut Engine) -> usize {
-        self.emit_held_sample(engine);
-        self.abandon_waves(engine)
     }
 
     /// Closes the traced waves that are still open, and says how many they were.

@@ -2,7 +2,6 @@
 //! the chain from one token's length to the next.
 
 use super::tables::NibbleTable;
-use crate::token::nibble::Nibble;
 
 /// The most entries that a scan stores at once.
 const VECTOR_ENTRIES: usize = 16;
@@ -45,8 +44,6 @@ impl Entry {
 pub(crate) struct TokenBuffer {
     /// There is room for a whole vector to be stored after the last entry.
     entries: [Entry; Self::POSITIONS + VECTOR_ENTRIES],
-    /// The first bits of each entry's token.
-    words: [u32; Self::POSITIONS],
     count: usize,
     /// The position from which the entries count, in the units of a [`ScanPoint`].
     pub(in crate::token) start: usize,
@@ -63,7 +60,7 @@ impl TokenBuffer {
     /// `is_wanted` says by their first nibble which frequent tokens to keep.
     pub(in crate::token) fn new(is_wanted: impl Fn(u8) -> bool) -> Box<Self> {
         let wanted = std::array::from_fn(|first_nibble| if is_wanted(first_nibble as u8) { u8::MAX } else { 0 });
-        Box::new(Self { entries: [Entry(0); _], words: [0; _], count: 0, start: 0, clock: 0, wanted })
+        Box::new(Self { entries: [Entry(0); _], count: 0, start: 0, clock: 0, wanted })
     }
 
     pub(in crate::token) fn restart(&mut self, start: usize, clock: u64) {
@@ -72,32 +69,8 @@ impl TokenBuffer {
         self.clock = clock;
     }
 
-    /// Loads the tokens' first bits. After a mispredicted branch, they are then one load away.
-    #[inline(always)]
-    pub(in crate::token) fn load_words<const NIBBLES_PER_POSITION: usize>(&mut self, bytes: &[u8]) {
-        const WINDOW_BYTES: usize = TokenBuffer::POSITIONS + size_of::<u64>();
-        let start = Nibble(self.start * NIBBLES_PER_POSITION);
-        let tokens = self.entries[..self.count].iter().zip(&mut self.words);
-        // With a window of a known size, the compiler needs no bounds checks.
-        if let Some(window) = bytes[start.byte()..].first_chunk::<WINDOW_BYTES>() {
-            let start_in_window = Nibble(start.0 % 2);
-            for (entry, word) in tokens {
-                *word = (start_in_window + NIBBLES_PER_POSITION * entry.position()).short_word_in(window);
-            }
-        } else {
-            for (entry, word) in tokens {
-                *word = (start + NIBBLES_PER_POSITION * entry.position()).short_word_in(bytes);
-            }
-        }
-    }
-
-    #[inline(always)]
-    pub(in crate::token) fn tokens(&self) -> impl Iterator<Item = (Entry, u32)> {
-        self.entries[..self.count].iter().copied().zip(self.words.iter().copied())
-    }
-
-    pub(in crate::token) fn tokens_mut(&mut self) -> (&mut [Entry], &mut [u32]) {
-        (&mut self.entries[..self.count], &mut self.words[..self.count])
+    pub(in crate::token) fn entries(&self) -> &[Entry] {
+        &self.entries[..self.count]
     }
 
     /// A vector scan asks for the entry of a block's first position, which may lie just before the buffer's start.

@@ -1,0 +1,82 @@
+//! The framed tokens of a stretch of a stream, which another thread can then act on.
+
+use super::nibble::Nibble;
+use super::scan::{Entry, TokenBuffer};
+use super::timed::Token;
+
+/// A series of [`Run`]s.
+#[derive(Default)]
+pub(crate) struct Frames {
+    entries: Vec<Entry>,
+    /// The first bits of each entry's token. After a mispredicted branch, they are then one load away.
+    words: Vec<u32>,
+    runs: Vec<RunEnd>,
+}
+
+struct RunEnd {
+    /// How many entries there are up to here.
+    entries: usize,
+    start: usize,
+    clock: u64,
+    last: Option<Token>,
+}
+
+/// What a [`TokenBuffer`] held, and the token after that.
+pub(crate) struct Run<'a> {
+    pub(super) entries: &'a [Entry],
+    pub(super) words: &'a [u32],
+    /// The position and the time from which the entries count.
+    pub(super) start: usize,
+    pub(super) clock: u64,
+    /// It may be of any kind.
+    pub last: Option<&'a Token>,
+}
+
+impl Frames {
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.words.clear();
+        self.runs.clear();
+    }
+
+    /// Adds a run of a single token.
+    #[inline(always)]
+    pub(super) fn push(&mut self, token: Token) {
+        self.runs.push(RunEnd { entries: self.entries.len(), start: 0, clock: 0, last: Some(token) });
+    }
+
+    /// Adds a run, and gives its entries and words for the reader to put in order.
+    #[inline(always)]
+    pub(super) fn push_run<const NIBBLES_PER_POSITION: usize>(
+        &mut self,
+        buffer: &TokenBuffer,
+        last: Option<Token>,
+        bytes: &[u8],
+    ) -> (&mut [Entry], &mut [u32]) {
+        const WINDOW_BYTES: usize = TokenBuffer::POSITIONS + size_of::<u64>();
+        let first = self.entries.len();
+        self.entries.extend_from_slice(buffer.entries());
+        self.runs.push(RunEnd { entries: self.entries.len(), start: buffer.start, clock: buffer.clock, last });
+
+        let start = Nibble(buffer.start * NIBBLES_PER_POSITION);
+        let distances = buffer.entries().iter().map(|entry| NIBBLES_PER_POSITION * entry.position());
+        // With a window of a known size, the compiler needs no bounds checks.
+        if let Some(window) = bytes[start.byte()..].first_chunk::<WINDOW_BYTES>() {
+            let start_in_window = Nibble(start.0 % 2);
+            self.words.extend(distances.map(|distance| (start_in_window + distance).short_word_in(window)));
+        } else {
+            self.words.extend(distances.map(|distance| (start + distance).short_word_in(bytes)));
+        }
+        (&mut self.entries[first..], &mut self.words[first..])
+    }
+
+    #[inline(always)]
+    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+        let mut first = 0;
+        self.runs.iter().map(move |end| {
+            let own = std::mem::replace(&mut first, end.entries)..end.entries;
+            let (entries, words) = (&self.entries[own.clone()], &self.words[own]);
+            Run { entries, words, start: end.start, clock: end.clock, last: end.last.as_ref() }
+        })
+    }
+}
