@@ -13,8 +13,8 @@ pub struct WaveShard {
 }
 
 impl WaveShard {
-    /// A gfx9 CU has this many SIMDs.
-    const COUNT: u8 = 4;
+    /// How many a stream has. Later releases may change it.
+    pub const COUNT: u8 = 4;
 
     /// The shards of a stream. gfx9 is split by SIMD. The later generations trace only one, and are split by slot.
     pub fn all(generation: Generation) -> impl Iterator<Item = Self> {

@@ -8,7 +8,8 @@ use super::timed::Token;
 #[derive(Default)]
 pub(crate) struct Frames {
     entries: Vec<Entry>,
-    /// The first bits of each entry's token. After a mispredicted branch, they are then one load away.
+    /// The first bits of each entry's token. After a mispredicted branch, they are then one load away. Those
+    /// beyond the last entry mean nothing.
     words: Vec<u32>,
     runs: Vec<RunEnd>,
 }
@@ -35,7 +36,6 @@ pub(crate) struct Run<'a> {
 impl Frames {
     pub fn clear(&mut self) {
         self.entries.clear();
-        self.words.clear();
         self.runs.clear();
     }
 
@@ -59,15 +59,21 @@ impl Frames {
         self.runs.push(RunEnd { entries: self.entries.len(), start: buffer.start, clock: buffer.clock, last });
 
         let start = Nibble(buffer.start * NIBBLES_PER_POSITION);
-        let distances = buffer.entries().iter().map(|entry| NIBBLES_PER_POSITION * entry.position());
+        self.words.resize(self.words.len().max(self.entries.len()), 0);
+        let words = &mut self.words[first..self.entries.len()];
+        let tokens = buffer.entries().iter().zip(&mut *words);
         // With a window of a known size, the compiler needs no bounds checks.
         if let Some(window) = bytes[start.byte()..].first_chunk::<WINDOW_BYTES>() {
             let start_in_window = Nibble(start.0 % 2);
-            self.words.extend(distances.map(|distance| (start_in_window + distance).short_word_in(window)));
+            for (entry, word) in tokens {
+                *word = (start_in_window + NIBBLES_PER_POSITION * entry.position()).short_word_in(window);
+            }
         } else {
-            self.words.extend(distances.map(|distance| (start + distance).short_word_in(bytes)));
+            for (entry, word) in tokens {
+                *word = (start + NIBBLES_PER_POSITION * entry.position()).short_word_in(bytes);
+            }
         }
-        (&mut self.entries[first..], &mut self.words[first..])
+        (&mut self.entries[first..], words)
     }
 
     #[inline(always)]

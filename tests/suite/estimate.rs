@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use sqtt2perfetto::{Capture, CaptureReader, EventKind, InputOptions, Item, MaxEvents, Needs, Options, Progress};
+use sqtt2perfetto::{
+    Capture, CaptureReader, EventKind, Generation, InputOptions, Item, MaxEvents, Needs, Options, Progress,
+};
 
 use crate::budget::rounds_of_waves;
-use crate::support::CHIPS;
+use crate::support::emit::{Script, place};
 use crate::support::simulate::Simulation;
 
 /// What the windows hold, and in how many passes beyond the survey they were placed.
@@ -51,7 +53,8 @@ fn gemm_of_about(records: u64, chip: &'static str) -> Capture {
 #[test]
 fn a_large_budget_of_instructions_is_kept_without_a_second_decode() {
     const BUDGET: u64 = 700_000;
-    for chip in CHIPS {
+    // These three count their records in different ways.
+    for chip in ["gfx942", "gfx1200", "gfx1250"] {
         let capture = gemm_of_about(BUDGET * 5 / 4, chip);
         let within = |budget| held(&capture, Some(budget), MaxEvents::All);
         let all = within(u64::MAX).records;
@@ -73,4 +76,24 @@ fn so_is_a_large_budget_of_other_events() {
     let cut = held(&capture, None, MaxEvents::BesideInstructions(330_000));
     // The curves take a tenth of the budget.
     assert!(cut.passes == 0 && (270_000..=297_000).contains(&cut.words), "{cut:?}");
+}
+
+#[test]
+fn events_that_are_trimmed_away_take_nothing_of_the_budget() {
+    let mut script = Script::new(Generation::Gfx9);
+    let slot = place(5, 0, 0);
+    let dispatch = 2_000_000;
+    for word in 1..400_000 {
+        script.shader_data(4 * word, slot, word);
+    }
+    script.dispatch(dispatch, 0, 0x1000);
+    script.wave_start(dispatch + 100, slot, &[]);
+    for word in 1..=1000 {
+        script.shader_data(dispatch + 100 + 400 * word, slot, word);
+    }
+    script.wave_end(2 * dispatch, slot);
+    let capture = Capture::from_bytes("lead-in", script.assemble(0), &InputOptions::default()).unwrap();
+    let mut needs = Needs::default();
+    needs.max_events = MaxEvents::BesideInstructions(330_000);
+    assert_eq!(CaptureReader::new(&capture, &Options::default(), needs).unwrap().info().event_window, None);
 }

@@ -5,13 +5,15 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use sqtt2perfetto::analysis::{Analyzer, Grouping, Observer, Profiler};
 use sqtt2perfetto::{
-    Capture, CaptureInfo, CaptureReader, Cycles, Generation, InputOptions, Instruction, Listing, Needs, Options,
-    PerfettoOptions, PerfettoSink, Report, Result, StreamInfo, StreamSink, TraceSink, Wave, WaveId, WaveShard,
+    Capture, CaptureInfo, CaptureReader, Cycles, Generation, InputOptions, Instruction, Listing, MaxEvents, Needs,
+    Options, PerfettoOptions, PerfettoSink, Report, Result, StreamInfo, StreamSink, TraceSink, Wave, WaveId, WaveShard,
 };
 
+use crate::support::decoded::{Decoded, Version};
+use crate::support::emit::{Script, TRACED_CU, place};
 use crate::support::simulate::Simulation;
 use crate::support::trace::Trace;
-use crate::support::{CHIPS, generation, on_threads, random};
+use crate::support::{CHIPS, Folder, generation, on_threads, random};
 
 const WHOLE: u64 = u64::MAX;
 const IN_SHARDS: u64 = 0;
@@ -53,10 +55,14 @@ fn report(capture: &Capture, options: &Options, shard_from_bytes: u64) -> String
 }
 
 fn trace(capture: &Capture, options: &Options, shard_from_bytes: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
     let mut with_states = PerfettoOptions::default();
     with_states.states = true;
-    run(capture, options, shard_from_bytes, &mut PerfettoSink::new(&mut bytes, with_states));
+    trace_with(with_states, capture, options, shard_from_bytes)
+}
+
+fn trace_with(timeline: PerfettoOptions, capture: &Capture, options: &Options, shard_from_bytes: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    run(capture, options, shard_from_bytes, &mut PerfettoSink::new(&mut bytes, timeline));
     bytes
 }
 
@@ -73,6 +79,15 @@ fn contents(bytes: &[u8]) -> Vec<String> {
     all
 }
 
+#[track_caller]
+fn expect_same_contents(name: &str, draw: impl Fn(u64) -> Vec<u8>) {
+    let [in_shards, whole] = [IN_SHARDS, WHOLE].map(draw);
+    assert!(in_shards != whole, "{name} was not split");
+    let [in_shards, whole] = [in_shards, whole].map(|bytes| contents(&bytes));
+    let difference = in_shards.iter().zip(&whole).find(|(one, other)| one != other);
+    assert_eq!((difference, in_shards.len()), (None, whole.len()), "{name}");
+}
+
 #[test]
 fn shards_change_no_figure_of_a_report() {
     for (name, capture, options) in cases() {
@@ -83,12 +98,59 @@ fn shards_change_no_figure_of_a_report() {
 #[test]
 fn shards_change_nothing_that_a_trace_shows() {
     for (name, capture, options) in cases() {
-        let [in_shards, whole] = [IN_SHARDS, WHOLE].map(|size| trace(&capture, &options, size));
-        assert!(in_shards != whole, "{name} was not split");
-        let [in_shards, whole] = [in_shards, whole].map(|bytes| contents(&bytes));
-        let difference = in_shards.iter().zip(&whole).find(|(one, other)| one != other);
-        assert_eq!((difference, in_shards.len()), (None, whole.len()), "{name}");
+        expect_same_contents(&name, |size| trace(&capture, &options, size));
     }
+}
+
+#[test]
+fn nor_do_they_in_a_decoded_folder() {
+    let folder = Folder::new();
+    let simulation = Simulation { trips: 100, workgroups: 4, ..Simulation::new("gfx942", "gemm") };
+    Decoded::of_simulation(&simulation, &folder, Version::Rocm7).write(&folder, "decoded");
+    let capture = &sqtt2perfetto::open(folder.path("decoded")).unwrap()[0];
+    let options = Options::default();
+    let reports = || [IN_SHARDS, WHOLE].map(|size| report(capture, &options, size));
+    let [in_shards, whole] = on_threads(4, reports);
+    assert!(in_shards == whole);
+    expect_same_contents("decoded", |size| trace(capture, &options, size));
+}
+
+fn within(events: u64) -> PerfettoOptions {
+    let mut timeline = PerfettoOptions::default();
+    timeline.max_events = MaxEvents::InAll(events);
+    timeline
+}
+
+/// One wave on each of `simds` runs instructions, `apart` cycles apart, that take turns on three units.
+fn on_simds(simds: u8, instructions: u64, apart: u64) -> Capture {
+    const VECTOR_SCALAR_AND_LDS: [u64; 3] = [5, 1, 6];
+    let mut script = Script::new(Generation::Gfx9);
+    script.dispatch(100, 0, 0x1000);
+    for place in (0..simds).map(|simd| place(TRACED_CU, simd, 0)) {
+        script.wave_start(200, place, &[]);
+        for (number, op) in (1..=instructions).zip(VECTOR_SCALAR_AND_LDS.into_iter().cycle()) {
+            script.issue(200 + apart * number, place, [op, 0]);
+        }
+        script.wave_end(300 + apart * instructions, place);
+    }
+    Capture::from_bytes("on SIMDs", script.assemble(0), &InputOptions::default()).unwrap()
+}
+
+#[test]
+fn a_shard_that_has_all_instructions_gets_the_whole_allowance_for_pipes() {
+    let capture = on_simds(1, 60_000, 8);
+    let draw = |size| trace_with(within(30_000), &capture, &Options::default(), size);
+    let trace = Trace::parse(&draw(IN_SHARDS));
+    assert!(trace.of("instruction").len() < 20_000 && trace.of("pipe").len() > 4000);
+    expect_same_contents("one SIMD", draw);
+}
+
+#[test]
+fn shards_with_too_many_slices_of_pipes_stay_within_a_tenth_of_the_budget() {
+    // Instructions that lie far apart each get a slice of their own.
+    let trace = Trace::parse(&trace_with(within(30_000), &on_simds(4, 15_000, 100), &Options::default(), IN_SHARDS));
+    assert!((24_000..33_000).contains(&trace.slices.len()), "{}", trace.slices.len());
+    assert!(trace.of("damage").iter().any(|slice| slice.name.starts_with("pipes, loops and states left out")));
 }
 
 #[test]

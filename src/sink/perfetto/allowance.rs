@@ -8,14 +8,13 @@ const PIPE_SLICES: f64 = 0.5;
 const STATE_SLICES: f64 = 1.0;
 /// Once a stream is split, the side without the pipes gets at least this part of the allowance, on top of the rest.
 const LEAST_PART: f64 = 0.15;
-/// Each shard gets one part in this many in advance, for what comes before its instructions.
-const PARTS_FOR_ADVANCE: u64 = 100;
 
 pub(super) fn usual_companions_per_instruction(draws_states: bool) -> f64 {
     PIPE_SLICES + if draws_states { STATE_SLICES } else { 0.0 }
 }
 
-/// Nothing tells in advance how a stream's instructions fall to its shards. So a shard earns its allowance with them.
+/// Nothing tells in advance how a stream's instructions fall to its shards. So a shard gets an equal part, or what
+/// its own instructions earn if that is more.
 pub(super) struct Allowance {
     fixed: u64,
     per_instruction: f64,
@@ -33,7 +32,7 @@ impl Allowance {
     #[inline]
     pub fn take(&mut self, instructions: u64) -> bool {
         let earned = (self.per_instruction * instructions as f64) as u64;
-        self.is_spent |= self.used >= self.fixed.saturating_add(earned);
+        self.is_spent |= self.used >= self.fixed.max(earned);
         self.used += 1;
         !self.is_spent
     }
@@ -46,9 +45,10 @@ impl Allowance {
         let of_pipes = PIPE_SLICES / usual_companions_per_instruction(draws_states);
         let kept = if shard.has_whole_simds() { 0.0 } else { of_pipes };
         self.fixed = (stream.most_companions as f64 * kept.max(LEAST_PART)) as u64;
+        let of_shards = (1.0 - kept).max(LEAST_PART);
         Self {
-            fixed: stream.most_companions / PARTS_FOR_ADVANCE,
-            per_instruction: stream.companions_per_instruction * (1.0 - kept).max(LEAST_PART),
+            fixed: (stream.most_companions as f64 * of_shards) as u64 / u64::from(WaveShard::COUNT),
+            per_instruction: stream.companions_per_instruction * of_shards,
             ..Self::of(stream)
         }
     }
