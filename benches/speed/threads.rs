@@ -34,12 +34,12 @@ fn on_two_threads(inputs: &Inputs, name: &str, arguments: &str, folder: &str) ->
     print_ratio("  the same", two, "-j1", one);
     // Two cores may share their caches or a whole physical core. No program can gain more than two processes do.
     let ideal = pair / 2.0;
-    print_ratio("  each of two processes with -j1", ideal, "-j1", one);
+    print_ratio("  half the time of two processes with -j1", ideal, "-j1", one);
     let print_share = |what: &str, share: f64| println!("{what:<52} {:8.0} %", 100.0 * share);
     // This is Amdahl's law, solved for the share. So it includes what the threads cost.
     print_share("  serial share, by the gain of -j2", 2.0 * two / one - 1.0);
     print_share("  the same against two processes", (two - ideal) / (one - ideal));
-    print_share("  share of decoding, which is one thread's work", decoding / one);
+    print_share("  share of framing and wave machines", decoding / one);
     one
 }
 

@@ -8,6 +8,7 @@ use super::output::StepOutput;
 use super::rdna::RdnaDecoder;
 use super::setup::Setup;
 use super::stream::Stream;
+use super::volume::RecordCount;
 use crate::model::{Cycles, Generation};
 
 /// Decodes a stream step by step, in memory that does not depend on its length.
@@ -25,7 +26,7 @@ pub(crate) struct Decoder {
     /// The time of the latest token.
     clock: Cycles,
     /// How many records the latest step passed over, if [`Setup::counts_records`] asks for that.
-    passed_over: u64,
+    records_passed_over: RecordCount,
 }
 
 impl Decoder {
@@ -46,7 +47,7 @@ impl Decoder {
             steps: 0,
             offset: 0,
             clock: Cycles(0),
-            passed_over: 0,
+            records_passed_over: RecordCount::default(),
         }
     }
 
@@ -62,8 +63,8 @@ impl Decoder {
         &self.engine
     }
 
-    pub(super) fn passed_over(&self) -> u64 {
-        self.passed_over
+    pub(super) fn records_passed_over(&self) -> RecordCount {
+        self.records_passed_over
     }
 
     /// Appends the items of the next bytes. Returns false, and appends nothing, once the stream is done.
@@ -90,7 +91,7 @@ impl Decoder {
         if step.is_decoded {
             family.decode(&step.frames, &stream.bytes, engine);
         } else {
-            self.passed_over = family.pass_over(&step.frames, &stream.bytes, engine);
+            self.records_passed_over = family.pass_over(&step.frames, &stream.bytes, engine);
         }
         (self.offset, self.clock) = (step.bytes.end, step.clock);
 

@@ -3,12 +3,13 @@
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::engine::Engine;
+use super::volume::RecordCount;
 use crate::token::Frames;
 
 /// Acts on one family's tokens, and keeps its traced waves. `bytes` is always the whole stream.
 pub(super) trait Family: Send + Sync + UnwindSafe + RefUnwindSafe {
-    /// Handles only the rare tokens, and says how many records the others can make at most.
-    fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> u64;
+    /// Handles only the rare tokens, and counts the records of the others.
+    fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> RecordCount;
     /// Handles all tokens.
     fn decode(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine);
     /// Hands on the records of waves that have had none since the last call.

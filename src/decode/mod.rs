@@ -38,4 +38,4 @@ pub(crate) use queue::queue_number;
 pub(crate) use setup::Setup;
 pub(crate) use stream::Stream;
 pub(crate) use survey::{Launch, Survey, Surveyor};
-pub(crate) use volume::Volume;
+pub(crate) use volume::{RecordCount, Volume};

@@ -62,7 +62,7 @@ pub(crate) struct Survey {
     pub traceable: Option<Place>,
     /// Whether the header says that `s_barrier_wait` may leave no token.
     pub silent_barrier_waits: bool,
-    /// What it holds at each time, if that was asked for.
+    /// What it holds at each time, if that was asked for and its tokens tell.
     pub volumes: Option<Vec<Volume>>,
 }
 
@@ -101,13 +101,13 @@ impl Survey {
                 surveyor.event(event, Some(traced));
             }
             if let Some(volumes) = &mut volumes {
-                volumes.end_step(decoder.passed_over(), decoder.offset(), decoder.clock());
+                volumes.end_step(decoder.records_passed_over(), decoder.offset(), decoder.clock());
             }
             surveyor.check_limit().map_err(|problem| Error::input(&stream.path, problem))?;
         }
         let has_running_waves = !decoder.engine().occupants.is_empty();
         let survey = surveyor.finish(decoder.clock(), has_running_waves).with_findings_of(stream, &decoder);
-        Ok(Self { volumes: volumes.map(Volumes::finish), ..survey })
+        Ok(Self { volumes: volumes.and_then(Volumes::finish), ..survey })
     }
 
     /// Adds what the decoder learnt on its way, and no event tells.

@@ -2,15 +2,40 @@
 
 use std::ops::Range;
 
-use crate::model::{Cycles, Event, EventKind, TracedPlace};
+use crate::model::{Cycles, Event, EventKind, TracedPlace, WaveShard};
+
+/// The most records that some tokens can make.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct RecordCount {
+    /// From gfx10 on, all are in the first.
+    pub by_simd: [u64; WaveShard::COUNT as usize],
+    /// How many of them may not come about, such as those of messages.
+    pub doubtful: u64,
+}
+
+impl RecordCount {
+    /// Volumes are given only if no more than one part in this many of a stream's records is doubtful.
+    pub const PARTS_FOR_DOUBT: u64 = 8;
+
+    pub fn total(&self) -> u64 {
+        self.by_simd.iter().sum()
+    }
+
+    pub fn add(&mut self, other: Self) {
+        for (records, more) in self.by_simd.iter_mut().zip(other.by_simd) {
+            *records += more;
+        }
+        self.doubtful += other.doubtful;
+    }
+}
 
 /// What one part of a stream holds.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Volume {
     /// The time of its tokens. A record can start earlier than its token.
     pub span: Range<Cycles>,
-    /// The most records that its tokens can make. In real streams, a few in a hundred of those do not come about.
-    pub records: u64,
+    /// These lack each wave's `s_endpgm`.
+    pub records: RecordCount,
     pub waves: u64,
     pub traced_waves: u64,
     pub shader_data_words: u64,
@@ -30,7 +55,7 @@ pub(super) struct Volumes {
 }
 
 impl Volumes {
-    /// A volume of a long stream takes in several of the decoder's steps, so that there are no more than this.
+    /// A volume of a long stream takes in several of the decoder's steps, so that there are about this many at most.
     const MOST: usize = 1 << 14;
 
     pub fn new(stream_bytes: usize) -> Self {
@@ -42,11 +67,8 @@ impl Volumes {
         let volume = &mut self.current;
         match &event.kind {
             EventKind::WaveStart(occupant) => {
-                let is_traced = u64::from(traced.holds(occupant.place));
                 volume.waves += 1;
-                volume.traced_waves += is_traced;
-                // No token is counted for `s_endpgm`.
-                volume.records += is_traced;
+                volume.traced_waves += u64::from(traced.holds(occupant.place));
             }
             EventKind::ShaderData(_) => volume.shader_data_words += 1,
             EventKind::Counters(_) => volume.counter_samples += 1,
@@ -57,8 +79,8 @@ impl Volumes {
     }
 
     /// A step has counted `records`, and has got to this offset and time.
-    pub fn end_step(&mut self, records: u64, offset: usize, time: Cycles) {
-        self.current.records += records;
+    pub fn end_step(&mut self, records: RecordCount, offset: usize, time: Cycles) {
+        self.current.records.add(records);
         self.current.span.end = time;
         if offset >= (self.done.len() + 1) * self.bytes_each {
             let next = Volume { span: time..time, ..Volume::default() };
@@ -66,8 +88,12 @@ impl Volumes {
         }
     }
 
-    pub fn finish(mut self) -> Vec<Volume> {
+    pub fn finish(mut self) -> Option<Vec<Volume>> {
         self.done.push(self.current);
-        self.done
+        let mut all = RecordCount::default();
+        for volume in &self.done {
+            all.add(volume.records);
+        }
+        (all.doubtful <= all.total() / RecordCount::PARTS_FOR_DOUBT).then_some(self.done)
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::wave_shard::WaveShard;
 use super::{
     AssumedRate, Chip, CounterSeries, Cures, Cycles, Dispatch, DispatchOrigin, FilterInForce, Generation, Gpu,
     InputWarning, Kernel, KnownResources, Moment, Nanos, QueueEvent, Resources, Sources, StreamClock, TracedPlace,
@@ -232,11 +233,22 @@ pub struct StreamInfo {
     pub event_window: Range<Cycles>,
     /// How many events may accompany its instructions, such as the slices of pipes and loops.
     pub most_companions: u64,
-    /// That is about this many for each instruction in [`Self::detail`].
-    pub companions_per_instruction: f64,
+    /// About how many of the instructions in [`Self::detail`] each SIMD has, if the survey counted them.
+    pub(crate) detail_by_simd: Option<[u64; WaveShard::COUNT as usize]>,
 }
 
 impl StreamInfo {
+    /// A shard's part of [`Self::most_companions`], by its instructions. Under a limit, that is known only for a gfx9
+    /// stream without filters.
+    pub fn most_companions_of(&self, shard: WaveShard) -> Option<u64> {
+        if self.most_companions == u64::MAX {
+            return Some(u64::MAX);
+        }
+        let by_simd = self.detail_by_simd?;
+        let part = by_simd[shard.simd()?] as f64 / by_simd.iter().sum::<u64>().max(1) as f64;
+        Some((self.most_companions as f64 * part) as u64)
+    }
+
     /// The first stream of a capture, with instructions on CU 0 throughout `span`, for testing a sink.
     pub fn new(se: u32, span: Range<Cycles>) -> Self {
         Self {
@@ -258,7 +270,7 @@ impl StreamInfo {
             wave_window: Cycles(0)..Cycles::MAX,
             event_window: Cycles(0)..Cycles::MAX,
             most_companions: u64::MAX,
-            companions_per_instruction: f64::INFINITY,
+            detail_by_simd: None,
         }
     }
 

@@ -13,8 +13,8 @@ pub struct WaveShard {
 }
 
 impl WaveShard {
-    /// How many a stream has. Later releases may change it.
-    pub const COUNT: u8 = 4;
+    /// A gfx9 CU has this many SIMDs.
+    pub(crate) const COUNT: u8 = 4;
 
     /// The shards of a stream. gfx9 is split by SIMD. The later generations trace only one, and are split by slot.
     pub fn all(generation: Generation) -> impl Iterator<Item = Self> {
@@ -28,9 +28,9 @@ impl WaveShard {
         position % Self::COUNT == self.number
     }
 
-    /// Whether it has all waves of each SIMD of which it has any.
-    pub fn has_whole_simds(self) -> bool {
-        self.is_by_simd
+    /// The SIMD of a gfx9 shard.
+    pub(crate) fn simd(self) -> Option<usize> {
+        self.is_by_simd.then_some(self.number.into())
     }
 
     /// Whether all waves of this SIMD belong to it.

@@ -9,6 +9,7 @@ use super::census::{Census, Layer};
 use super::needs::{MaxEvents, Needs};
 use super::plan::Plan;
 use crate::Result;
+use crate::decode::{RecordCount, Volume};
 use crate::model::{CaptureInfo, Cycles, StreamInfo};
 
 /// A stream draws up to this many curves over time.
@@ -19,8 +20,6 @@ const ROWS_PER_STREAM: u64 = 32;
 const PARTS_FOR_CURVES: u64 = 10;
 /// An estimate serves if a window has to leave no more than one part in this many of its share for the error.
 const PARTS_FOR_ERROR: u64 = 20;
-/// Up to one part in this many of an estimate is taken to be tokens that make no event, such as messages.
-const PARTS_FOR_SURPLUS: u64 = 8;
 
 /// How many events each layer may have over all captures.
 struct Shares {
@@ -45,55 +44,68 @@ pub(super) fn place_windows(plans: &mut [Plan], needs: &Needs) -> Result<()> {
         return Ok(());
     }
     let parts = Census::parts_for(streams);
-    let mut counted = Vec::new();
+    let mut censuses = Vec::new();
     for plan in plans.iter() {
         let estimate = Census::estimate(plan, &whole_span(plan), parts);
-        counted.push(estimate.map_or_else(|| Census::take(plan, &whole_span(plan), parts), Ok)?);
+        censuses.push(estimate.map_or_else(|| Census::take(plan, &whole_span(plan), parts), Ok)?);
     }
-    if is_too_rough(&counted, &Shares::of(totals(&counted), needs, limit)) {
-        for (plan, census) in plans.iter().zip(&mut counted).filter(|(_, census)| census.is_estimate()) {
+    if is_too_rough(&censuses, &Shares::of(totals(&censuses), needs, limit)) {
+        for (plan, census) in plans.iter().zip(&mut censuses).filter(|(_, census)| census.is_estimate()) {
             *census = Census::take(plan, &whole_span(plan), parts)?;
         }
     }
-    let shares = Shares::of(totals(&counted), needs, limit);
+    let shares = Shares::of(totals(&censuses), needs, limit);
     for layer in Layer::ALL {
-        let granted = shares.by_capture(&counted, layer);
-        for ((plan, census), share) in plans.iter_mut().zip(&counted).zip(granted) {
+        let granted = shares.by_capture(&censuses, layer);
+        for ((plan, census), share) in plans.iter_mut().zip(&censuses).zip(granted) {
             let by_stream = place_window(plan, census, layer, share, parts)?;
             if layer == Layer::Instructions && shares.companions < u64::MAX {
                 let per_instruction = shares.companions as f64 / shares.by_layer[layer as usize].max(1) as f64;
                 for (stream, instructions) in plan.info_mut().streams.iter_mut().zip(by_stream) {
-                    stream.companions_per_instruction = per_instruction;
                     stream.most_companions = (instructions as f64 * per_instruction) as u64;
                 }
+                count_detail_by_simd(plan);
             }
         }
     }
     Ok(())
 }
 
+fn count_detail_by_simd(plan: &mut Plan) {
+    for stream in 0..plan.streams.len() {
+        let Some(volumes) = &plan.streams[stream].volumes else { continue };
+        let detail = &plan.info.streams[stream].detail;
+        let reaches_in = |volume: &&Volume| volume.span.start < detail.end && volume.span.end >= detail.start;
+        let mut records = RecordCount::default();
+        for volume in volumes.iter().filter(reaches_in) {
+            records.add(volume.records);
+        }
+        plan.info_mut().streams[stream].detail_by_simd = Some(records.by_simd);
+    }
+}
+
 fn whole_span(plan: &Plan) -> Range<Cycles> {
     plan.info.span.start.cycles..plan.info.span.end.cycles + Cycles(1)
 }
 
-fn totals(counted: &[Census]) -> [u64; Layer::ALL.len()] {
-    Layer::ALL.map(|layer| counted.iter().map(|census| census.total(layer)).sum())
+fn totals(censuses: &[Census]) -> [u64; Layer::ALL.len()] {
+    Layer::ALL.map(|layer| censuses.iter().map(|census| census.total(layer)).sum())
 }
 
 /// Whether an estimate would cut a layer that may fit, or leave much of a share unused.
-fn is_too_rough(counted: &[Census], shares: &Shares) -> bool {
+fn is_too_rough(censuses: &[Census], shares: &Shares) -> bool {
     Layer::ALL.into_iter().any(|layer| {
-        counted.iter().zip(shares.by_capture(counted, layer)).any(|(census, share)| {
+        censuses.iter().zip(shares.by_capture(censuses, layer)).any(|(census, share)| {
             let (total, error) = (census.total(layer), census.error(layer));
-            let may_fit = total <= share.saturating_add(error + total / PARTS_FOR_SURPLUS);
+            let may_fit = total <= share.saturating_add(error + total / RecordCount::PARTS_FOR_DOUBT);
             census.is_estimate() && total > share && (may_fit || error > share / PARTS_FOR_ERROR)
         })
     })
 }
 
 impl Shares {
-    fn by_capture(&self, counted: &[Census], layer: Layer) -> Vec<u64> {
-        let wanted: Vec<_> = counted.iter().map(|census| census.total(layer)).collect();
+    fn by_capture(&self, censuses: &[Census], layer: Layer) -> Vec<u64> {
+        let wanted: Vec<_> = censuses.iter().map(|census| census.total(layer)).collect();
         fair_shares(&wanted, self.by_layer[layer as usize])
     }
 

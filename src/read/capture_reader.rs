@@ -66,6 +66,9 @@ impl CaptureReader {
         }
         if needs.has_budget() {
             place_windows(&mut plans, &needs)?;
+            for stream in plans.iter_mut().flat_map(|plan| &mut plan.streams) {
+                stream.volumes = None;
+            }
         }
         Ok(plans.into_iter().map(|plan| Self { plan }).collect())
     }

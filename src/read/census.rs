@@ -218,7 +218,7 @@ fn events_in(volume: &Volume, plan: &Plan, stream: usize) -> [u64; Layer::ALL.le
     if plan.streams[stream].setup.minor_events {
         others += volume.minor_events + if stream == 0 { volume.api_markers } else { 0 };
     }
-    [volume.records, waves, others]
+    [volume.records.total() + volume.traced_waves, waves, others]
 }
 
 /// A word of shader data may be a marker as well.

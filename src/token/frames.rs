@@ -1,4 +1,4 @@
-//! The framed tokens of a stretch of a stream, which another thread can then act on.
+//! The framed tokens of a part of a stream, which another thread can then act on.
 
 use super::nibble::Nibble;
 use super::scan::{Entry, TokenBuffer};

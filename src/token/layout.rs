@@ -98,7 +98,7 @@ impl Layout {
 
     /// Whether `word` starts with its prefix.
     #[inline(always)]
-    pub fn starts(&self, word: u32) -> bool {
+    pub fn is_prefix_of(&self, word: u32) -> bool {
         word & ((1 << self.prefix_bits) - 1) == u32::from(self.prefix)
     }
 

@@ -27,7 +27,6 @@
 // Each token is declared once, in `gfx9` or `rdna`. Framing, printing, the quick scan and the assembler all derive
 // from those declarations.
 mod assemble;
-mod either_reader;
 mod first_byte;
 mod frames;
 pub(crate) mod gfx9;
@@ -45,26 +44,27 @@ mod set;
 #[cfg(test)]
 mod tests;
 mod timed;
+mod tokens;
 
-pub(crate) use either_reader::Reader;
 pub(crate) use frames::Frames;
 pub(crate) use gfx9_reader::Gfx9Reader;
 pub(crate) use layout::ShortBits;
 pub use names::{Field, Kind};
 pub(crate) use rdna_reader::{RdnaReader, StampMeaning};
-pub use reader::Tokens;
+pub(crate) use reader::Reader;
 pub(crate) use rocm_header::RocmHeader;
 pub(crate) use scan::{Method, TokenBuffer};
 pub(crate) use set::TokenSet;
 pub use timed::Token;
 pub(crate) use timed::TokenHead;
+pub use tokens::Tokens;
 
 /// For this project's own tests, benchmarks and fuzz targets. Anything here may change in any release.
 #[doc(hidden)]
 pub mod unstable {
     pub use super::assemble::Assembler;
     pub use super::names::{Field, Kind};
-    pub use super::reader::Tokens;
     pub use super::scan::Method;
     pub use super::timed::Token;
+    pub use super::tokens::Tokens;
 }

@@ -280,7 +280,7 @@ fn advance_ready_tokens(entries: &mut [Entry], words: &mut [u32], clock: u64) {
     let counts_from_before_zero = clock == u64::MAX;
     let earliest_delta = u64::from(counts_from_before_zero);
     let mut searched = 0;
-    while let Some(distance) = words[searched..].iter().position(|&word| rdna::WAVE_READY.starts(word)) {
+    while let Some(distance) = words[searched..].iter().position(|&word| rdna::WAVE_READY.is_prefix_of(word)) {
         let index = searched + distance;
         searched = index + 1;
         let (entry, word) = (entries[index], words[index]);

@@ -1,64 +1,83 @@
-//! The public reader, over both families of token.
+//! The reader of whichever family a stream has.
 
-use super::either_reader::Reader;
 use super::frames::Frames;
 use super::gfx9_reader::Gfx9Reader;
 use super::rdna_reader::RdnaReader;
-use super::rocm_header::RocmHeader;
-use super::scan::Method;
-use super::timed::{Token, TokenHead};
+use super::scan::{Method, TokenBuffer};
+use super::timed::Token;
 use crate::model::{Cycles, Generation};
 
-/// Every token of one shader engine's stream, in the order of its bytes.
-///
-/// A last token that the end of the stream cuts short is dropped, since intact streams often end so.
-pub struct Tokens<'a> {
-    bytes: &'a [u8],
-    reader: Reader,
+/// It borrows nothing, so that its owner can hold the stream too. Every call must be given the same bytes.
+pub(crate) enum Reader {
+    Gfx9(Gfx9Reader),
+    Rdna(RdnaReader),
 }
 
-impl<'a> Tokens<'a> {
-    /// Reads a whole stream, such as the contents of an `.att` file. The header that ROCm puts before a gfx9 stream is
-    /// passed over, if it is there. Offsets count from the start of `bytes`.
-    pub fn of_stream(generation: Generation, bytes: &'a [u8]) -> Self {
-        let has_header = generation == Generation::Gfx9 && RocmHeader::of(bytes).is_some();
-        Self::new(generation, bytes, if has_header { RocmHeader::BYTES } else { 0 })
-    }
-
-    /// As [`Tokens::of_stream`], for a caller who knows that a gfx9 stream's tokens begin at byte `start`. The later
-    /// generations have no header from software, and ignore `start`.
-    pub fn new(generation: Generation, bytes: &'a [u8], start: usize) -> Self {
-        Self { bytes, reader: Reader::new(generation, bytes, start) }
-    }
-
-    /// The next tokens as the decoder frames them: their offsets in nibbles, and their times. This is unstable.
-    #[doc(hidden)]
-    pub fn frame(&mut self, method: Method) -> Vec<(usize, Cycles)> {
-        let mut frames = Frames::default();
-        let mut buffer = self.reader.new_buffer(true);
-        self.reader.frame(self.bytes, method, self.reader.offset() + 1, &mut buffer, &mut frames);
-        let mut heads: Vec<TokenHead> = Vec::new();
-        for run in frames.runs() {
-            match self.reader {
-                Reader::Gfx9(_) => heads.extend(Gfx9Reader::heads(&run)),
-                Reader::Rdna(_) => heads.extend(RdnaReader::heads(&run)),
-            }
-            heads.extend(run.last.map(Token::head));
+/// Does the same with either reader. Each gets its own copy of a loop, which then has no test of the family.
+macro_rules! with_either {
+    ($self:ident, |$reader:ident| $body:expr) => {
+        match $self {
+            Self::Gfx9($reader) => $body,
+            Self::Rdna($reader) => $body,
         }
-        heads.iter().map(|head| (head.position.0, head.time)).collect()
-    }
-
-    /// Passes over the frequent tokens, as the quick scan does. This is unstable.
-    #[doc(hidden)]
-    pub fn skim(&mut self, method: Method) {
-        self.reader.skip_frequent(self.bytes, method);
-    }
+    };
 }
 
-impl Iterator for Tokens<'_> {
-    type Item = Token;
+impl Reader {
+    /// A gfx9 stream's tokens begin at byte `start`. The later generations have no header from software.
+    pub fn new(generation: Generation, bytes: &[u8], start: usize) -> Self {
+        match generation {
+            Generation::Gfx9 => Self::Gfx9(Gfx9Reader::new(bytes, start)),
+            _ => Self::Rdna(RdnaReader::new(generation, bytes)),
+        }
+    }
 
-    fn next(&mut self) -> Option<Token> {
-        self.reader.next(self.bytes)
+    /// A buffer for [`Self::frame`]. It leaves out the tokens that only pass time, and exec tokens unless they are wanted.
+    pub fn new_buffer(&self, executions: bool) -> Box<TokenBuffer> {
+        match self {
+            Self::Gfx9(_) => Gfx9Reader::new_buffer(),
+            Self::Rdna(reader) => reader.new_buffer(executions),
+        }
+    }
+
+    /// The byte in which the next token starts.
+    pub fn offset(&self) -> usize {
+        with_either!(self, |reader| reader.offset())
+    }
+
+    /// The time of the latest token.
+    pub fn clock(&self) -> Cycles {
+        with_either!(self, |reader| reader.clock())
+    }
+
+    /// Whether no whole token is left.
+    pub fn at_end(&self, bytes: &[u8]) -> bool {
+        with_either!(self, |reader| reader.at_end(bytes))
+    }
+
+    #[inline]
+    pub fn next(&mut self, bytes: &[u8]) -> Option<Token> {
+        with_either!(self, |reader| reader.next(bytes))
+    }
+
+    /// Passes over frequent tokens, up to a rare one.
+    pub fn skip_frequent(&mut self, bytes: &[u8], method: Method) {
+        with_either!(self, |reader| reader.skip_frequent(bytes, method, usize::MAX))
+    }
+
+    /// Adds the tokens up to about byte `limit` to `frames`.
+    pub fn frame(&mut self, bytes: &[u8], method: Method, limit: usize, buffer: &mut TokenBuffer, frames: &mut Frames) {
+        with_either!(self, |reader| while reader.offset() < limit && !reader.at_end(bytes) {
+            reader.frame_run(bytes, method, buffer, frames);
+        })
+    }
+
+    /// As [`Self::frame`], but leaves out nearly all frequent tokens.
+    pub fn frame_rare(&mut self, bytes: &[u8], limit: usize, frames: &mut Frames) {
+        with_either!(self, |reader| while reader.offset() < limit {
+            reader.skip_frequent(bytes, Method::Fastest, limit);
+            let Some(token) = reader.next(bytes) else { break };
+            frames.push(token);
+        })
     }
 }

@@ -41,7 +41,7 @@ impl TokenSet {
     fn new(generation: Generation, declared: &[&'static Layout]) -> Self {
         // Where one prefix extends another, the longer one wins.
         let layouts: [_; FIRST_BYTES] = std::array::from_fn(|byte| {
-            let matching = declared.iter().copied().filter(|layout| layout.starts(byte as u32));
+            let matching = declared.iter().copied().filter(|layout| layout.is_prefix_of(byte as u32));
             matching.max_by_key(|layout| layout.prefix_bits).unwrap_or(&UNKNOWN)
         });
         let first_bytes = std::array::from_fn(|byte| FirstByte::new(layouts[byte], byte as u8));

@@ -4,8 +4,8 @@ use super::assemble::Assembler;
 use super::gfx9::misc::TIME_RESET;
 use super::names::Field::{self, *};
 use super::names::Kind;
-use super::reader::Tokens;
 use super::scan::Method;
+use super::tokens::Tokens;
 use crate::model::Generation::{self, *};
 
 fn rows(generation: Generation, bytes: &[u8]) -> Vec<String> {

@@ -7,7 +7,7 @@ use sqtt2perfetto::{
 };
 
 use crate::budget::rounds_of_waves;
-use crate::support::emit::{Script, place};
+use crate::support::emit::{Script, TRACED_CU, place};
 use crate::support::simulate::Simulation;
 
 /// What the windows hold, and in how many passes beyond the survey they were placed.
@@ -96,4 +96,22 @@ fn events_that_are_trimmed_away_take_nothing_of_the_budget() {
     let mut needs = Needs::default();
     needs.max_events = MaxEvents::BesideInstructions(330_000);
     assert_eq!(CaptureReader::new(&capture, &Options::default(), needs).unwrap().info().event_window, None);
+}
+
+#[test]
+fn a_stream_in_which_many_issues_leave_no_record_is_counted() {
+    const VECTOR_AND_MESSAGE: [u64; 3] = [5, 5, 15];
+    const ROUNDS: u64 = 150_000;
+    let mut script = Script::new(Generation::Gfx9);
+    let slot = place(TRACED_CU, 0, 0);
+    script.dispatch(100, 0, 0x1000);
+    script.wave_start(200, slot, &[]);
+    for (number, op) in (1..=3 * ROUNDS).zip(VECTOR_AND_MESSAGE.into_iter().cycle()) {
+        script.issue(200 + 8 * number, slot, [op, 0]);
+    }
+    script.wave_end(300 + 24 * ROUNDS, slot);
+    let capture = Capture::from_bytes("messages", script.assemble(0), &InputOptions::default()).unwrap();
+    // The last message is the wave's end.
+    let records = 2 * ROUNDS + 1;
+    assert_eq!(held(&capture, Some(records), MaxEvents::All).records, records);
 }

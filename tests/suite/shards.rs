@@ -146,11 +146,26 @@ fn a_shard_that_has_all_instructions_gets_the_whole_allowance_for_pipes() {
 }
 
 #[test]
-fn shards_with_too_many_slices_of_pipes_stay_within_a_tenth_of_the_budget() {
-    // Instructions that lie far apart each get a slice of their own.
-    let trace = Trace::parse(&trace_with(within(30_000), &on_simds(4, 15_000, 100), &Options::default(), IN_SHARDS));
-    assert!((24_000..33_000).contains(&trace.slices.len()), "{}", trace.slices.len());
-    assert!(trace.of("damage").iter().any(|slice| slice.name.starts_with("pipes, loops and states left out")));
+fn shards_with_too_many_slices_of_pipes_draw_about_as_many_as_one_piece() {
+    for simds in [1, 4] {
+        // Instructions that lie far apart each get a slice of their own.
+        let capture = on_simds(simds, 60_000 / u64::from(simds), 100);
+        let [in_shards, whole] = [IN_SHARDS, WHOLE]
+            .map(|size| Trace::parse(&trace_with(within(30_000), &capture, &Options::default(), size)));
+        let [drawn, expected] = [&in_shards, &whole].map(|trace| trace.of("pipe").len());
+        assert!(expected > 8000 && drawn.abs_diff(expected) < expected / 50, "{drawn} of {expected}");
+        let marks =
+            in_shards.of("damage").into_iter().filter(|slice| slice.name.starts_with("pipes, loops and states"));
+        assert_eq!(marks.count(), 1);
+    }
+}
+
+#[test]
+fn without_a_count_for_each_shard_a_limited_timeline_stays_in_one_piece() {
+    let capture = gemm("gfx1200", 300);
+    let [in_shards, whole] =
+        [IN_SHARDS, WHOLE].map(|size| trace_with(within(10_000), &capture, &Options::default(), size));
+    assert!(in_shards == whole);
 }
 
 #[test]

@@ -2,14 +2,16 @@
 
 use std::hint::select_unpredictable;
 
+use super::ops::{self, OPS};
 use super::slots::{SLOT_INDICES, SLOTS_PER_SIMD, slot_index, slot_index_of};
 use super::wave::{Phase, TracedWave};
 use crate::decode::engine::Engine;
 use crate::decode::family::Family;
 use crate::decode::queue::queue_number;
 use crate::decode::registers::compute;
+use crate::decode::volume::RecordCount;
 use crate::model::{
-    CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
+    Category, CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
 };
 use crate::token::gfx9::{INST, ISSUE, TICK, misc, token_type};
 use crate::token::{Field, Frames, Gfx9Reader, Kind, Token, TokenHead};
@@ -27,29 +29,25 @@ pub(in crate::decode) struct Gfx9Decoder {
     /// Whether a reset of the time has come, and its stamp has not.
     awaits_stamp: bool,
     /// Whether instruction tokens are being passed over.
-    scanning: bool,
+    is_passing_over: bool,
 }
 
 impl Family for Gfx9Decoder {
-    fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> u64 {
-        self.scanning = true;
-        let mut records = 0;
+    fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> RecordCount {
+        self.is_passing_over = true;
+        let mut records = RecordCount::default();
         self.read(
             frames,
             bytes,
             engine,
             #[inline(always)]
-            |_, _, head| {
-                let Some(opened) = records_opened(head.word) else { return false };
-                records += u64::from(opened);
-                true
-            },
+            |_, _, head| count_records(head.word, &mut records),
         );
         records
     }
 
     fn decode(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) {
-        self.scanning = false;
+        self.is_passing_over = false;
         self.read(
             frames,
             bytes,
@@ -82,7 +80,7 @@ impl Gfx9Decoder {
             phase: Phase::INITIAL,
             after_loss: false,
             awaits_stamp: false,
-            scanning: false,
+            is_passing_over: false,
         }
     }
 
@@ -156,7 +154,7 @@ impl Gfx9Decoder {
             Kind::BadStamp => engine.damage(token, Damage::BadTime),
             Kind::WaveStart => self.wave_start(engine, token),
             Kind::WaveEnd => self.wave_end(engine, token),
-            Kind::Inst if !self.scanning => self.inst_without_wave(engine, token),
+            Kind::Inst if !self.is_passing_over => self.inst_without_wave(engine, token),
             Kind::InstPc => {
                 if let Some(wave) = &mut self.waves[slot_index_of(token)] {
                     wave.new_pc(engine.program_counter(token));
@@ -231,7 +229,7 @@ impl Gfx9Decoder {
         if token.flag(Field::Grouped) {
             occupant.workgroup = Some(token.get(Field::Group) as u8);
         }
-        if is_traced && !self.scanning && slot.is_none() {
+        if is_traced && !self.is_passing_over && slot.is_none() {
             *slot = Some(TracedWave::begin(engine, occupant.clone(), token.time));
         }
         // If the place is occupied, an end was lost. The earlier wave then carries on with the new address.
@@ -252,16 +250,19 @@ impl Gfx9Decoder {
     }
 }
 
-/// How many records an ISSUE or an INST token opens. Other tokens give nothing.
+/// Counts the records that an ISSUE token opens, or that an INST token takes back. Returns false for any other token.
 #[inline(always)]
-fn records_opened(word: u32) -> Option<u32> {
+fn count_records(word: u32, records: &mut RecordCount) -> bool {
     // The codes that open a record have their high bit set.
     const HIGH_BITS: u32 = 0xAAAA_AAAA;
     // Which of the two a token is cannot be predicted, so one test takes both.
     const BOTH_TYPES: u32 = (1 << ISSUE.prefix) | (1 << INST.prefix);
-    let codes = ISSUE.bits(Field::Codes).short().of(word);
-    let openers = select_unpredictable(ISSUE.starts(word), codes & HIGH_BITS, 0);
-    ((BOTH_TYPES >> token_type(word)) & 1 == 1).then_some(openers.count_ones())
+    let of_issue = |field| ISSUE.bits(field).short().of(word);
+    let openers = select_unpredictable(ISSUE.is_prefix_of(word), of_issue(Field::Codes) & HIGH_BITS, 0);
+    records.by_simd[of_issue(Field::Simd) as usize] += u64::from(openers.count_ones());
+    let op = OPS[INST.bits(Field::Op).short().of(word) as usize % ops::COUNT];
+    records.doubtful += u64::from(INST.is_prefix_of(word) & (op.category == Category::None));
+    (BOTH_TYPES >> token_type(word)) & 1 == 1
 }
 
 fn register(engine: &mut Engine, token: &Token) {

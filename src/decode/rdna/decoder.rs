@@ -10,6 +10,7 @@ use crate::decode::queue::queue_number;
 use crate::decode::registers::{compute, global};
 use crate::decode::setup::Setup;
 use crate::decode::stream::Stream;
+use crate::decode::volume::RecordCount;
 use crate::model::{
     Cycles, Damage, EventKind, Generation, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData, Ticks,
     TracedPlace,
@@ -57,29 +58,25 @@ pub(in crate::decode) struct RdnaDecoder {
     /// The latest sample, which the next one may still be merged into.
     held_sample: Option<RealtimeSample>,
     /// Whether instruction tokens are being passed over.
-    scanning: bool,
+    is_passing_over: bool,
 }
 
 impl Family for RdnaDecoder {
-    fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> u64 {
-        self.scanning = true;
-        let mut records = 0;
+    fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> RecordCount {
+        self.is_passing_over = true;
+        let mut records = RecordCount::default();
         self.read(
             frames,
             bytes,
             engine,
             #[inline(always)]
-            |simd, engine, kind, head| {
-                let Some(count) = simd.records_of(engine, kind, head.word) else { return false };
-                records += u64::from(count);
-                true
-            },
+            |simd, engine, kind, head| simd.count_records(engine, kind, head.word, &mut records),
         );
         records
     }
 
     fn decode(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) {
-        self.scanning = false;
+        self.is_passing_over = false;
         self.read(
             frames,
             bytes,
@@ -111,7 +108,7 @@ impl RdnaDecoder {
             shadowed: Vec::new(),
             saved: FxHashMap::default(),
             held_sample: None,
-            scanning: false,
+            is_passing_over: false,
         }
     }
 
@@ -284,7 +281,7 @@ impl RdnaDecoder {
 
     /// Whether a wave at `place` gets records.
     fn is_decoded(&self, engine: &Engine, place: Place) -> bool {
-        !self.scanning && engine.traced.holds(place)
+        !self.is_passing_over && engine.traced.holds(place)
     }
 
     fn wave_start(&mut self, engine: &mut Engine, token: &Token) {

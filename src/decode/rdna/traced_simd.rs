@@ -4,6 +4,7 @@ use super::executions::{Executions, IssuedRecord, Unit};
 use super::ops::{self, Effect, Op, OpTable};
 use super::wave::TracedWave;
 use crate::decode::engine::Engine;
+use crate::decode::volume::RecordCount;
 use crate::model::{Category, Cycles, EventKind, OtherSimdOp};
 use crate::token::rdna::{VALU, VALU_CODES};
 use crate::token::{Field, Kind, ShortBits, TokenHead, TokenSet};
@@ -84,7 +85,7 @@ impl TracedSimd {
     #[inline(always)]
     pub fn frequent_token(&mut self, engine: &mut Engine, kind: Kind, head: &TokenHead) -> bool {
         // Two plain branches are predicted better than one jump through a table.
-        if VALU.starts(head.word) {
+        if VALU.is_prefix_of(head.word) {
             self.valu(engine, head.word, head.time);
             return true;
         }
@@ -95,22 +96,24 @@ impl TracedSimd {
         self.less_frequent_token(engine, kind, head.word, head.time)
     }
 
-    /// How many records a token makes at most, if it is of a kind that makes any.
+    /// Counts a token's records if it is one of the frequent ones, and returns whether it was.
     #[inline(always)]
-    pub fn records_of(&self, engine: &Engine, kind: Kind, word: u32) -> Option<u32> {
-        match kind {
-            Kind::Valu | Kind::Immed => Some(1),
-            Kind::WaveReady => Some(0),
-            Kind::ImmedMask => Some(self.fields.slot_mask.of(word).count_ones()),
+    pub fn count_records(&self, engine: &Engine, kind: Kind, word: u32, records: &mut RecordCount) -> bool {
+        records.by_simd[0] += match kind {
+            Kind::Valu | Kind::Immed => 1,
+            Kind::WaveReady => 0,
+            Kind::ImmedMask => self.fields.slot_mask.of(word).count_ones().into(),
             Kind::Inst => {
                 let op = self.ops.get(self.fields.inst_op.of(word));
                 let has_record = matches!(op.effect, Effect::Issue | Effect::Matrix | Effect::Call | Effect::Immediate);
                 // The wait that follows a barrier's signal gets a record even if it has no token.
-                let may_hide_a_wait = engine.silent_barrier_waits && op.category == Category::Message;
-                Some(u32::from(has_record) + u32::from(may_hide_a_wait))
+                let hidden_wait = u64::from(engine.silent_barrier_waits && op.category == Category::Message);
+                records.doubtful += hidden_wait;
+                u64::from(has_record) + hidden_wait
             }
-            _ => None,
-        }
+            _ => return false,
+        };
+        true
     }
 
     #[inline(never)]

@@ -134,7 +134,7 @@ impl Observer for Painter {
     }
 
     fn split_off(&mut self, shard: WaveShard) -> Option<Self> {
-        let mut scene = self.scene.split_off(shard, self.lanes.draws_states());
+        let mut scene = self.scene.split_off(shard)?;
         let lanes = self.lanes.split_off(&mut scene);
         Some(Self::with_rows(scene, None, lanes))
     }
@@ -159,6 +159,7 @@ impl Observer for Painter {
         if let Some(overall) = self.overall.take() {
             overall.finish(&mut self.scene);
         }
+        self.scene.mark_refusals();
         self.activity.draw(&mut self.scene);
         Ok(self.scene.canvas.finish()?)
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::allowance::Allowance;
 use super::canvas::{Canvas, Channel, Row, Track};
 use super::frame::Frame;
 use super::left_out::Drawn;
@@ -20,7 +19,10 @@ pub(super) struct Scene {
     pub capture: Arc<CaptureInfo>,
     pub stream: StreamInfo,
     pub drawn: Drawn,
-    allowance: Allowance,
+    /// How many more events may accompany the instructions.
+    spare_companions: u64,
+    /// The earliest time at which one did not fit.
+    first_refusal: Option<Cycles>,
     /// The channel for events that come in the order of the stream.
     general: Channel,
     /// The group of each traced CU.
@@ -32,7 +34,8 @@ impl Scene {
         Self {
             general: canvas.new_channel(),
             drawn: Drawn::default(),
-            allowance: Allowance::of(stream),
+            spare_companions: stream.most_companions,
+            first_refusal: None,
             canvas,
             frame,
             capture: capture.clone(),
@@ -41,18 +44,22 @@ impl Scene {
         }
     }
 
-    /// A scene for a shard of the stream. Its rows go into this one's group.
-    pub fn split_off(&mut self, shard: WaveShard, draws_states: bool) -> Self {
+    /// A scene for a shard of the stream, if its part of the budget is known. Its rows go into this one's group.
+    pub fn split_off(&mut self, shard: WaveShard) -> Option<Self> {
+        // Shards share out all companions. This one still draws the barriers, which are few, and gets those on top.
+        const PARTS_FOR_BARRIERS: u64 = 8;
+        // A shard with no instruction in the window can still have waves and gaps that reach into it.
+        const AT_THE_EDGES: u64 = 32;
+        let spare_companions = self.stream.most_companions_of(shard)?.saturating_add(AT_THE_EDGES);
+        self.spare_companions = self.stream.most_companions / PARTS_FOR_BARRIERS;
         self.traced_group(self.stream.traced_cu);
-        Self {
-            allowance: self.allowance.split_off(&self.stream, shard, draws_states),
-            traced_groups: self.traced_groups.clone(),
-            ..Self::new(self.canvas.split_off(), self.frame, &self.capture, &self.stream)
-        }
+        let scene = Self::new(self.canvas.split_off(), self.frame, &self.capture, &self.stream);
+        Some(Self { spare_companions, traced_groups: self.traced_groups.clone(), ..scene })
     }
 
     pub fn merge_back(&mut self, shard: Self) {
         self.drawn.add(shard.drawn);
+        self.first_refusal = self.first_refusal.into_iter().chain(shard.first_refusal).min();
         self.canvas.merge_back(shard.canvas);
     }
 
@@ -99,11 +106,13 @@ impl Scene {
         if !self.shows_detail(time) {
             return false;
         }
-        let is_allowed = self.allowance.take(self.drawn.instructions);
-        if !is_allowed {
-            self.refuse_companion(time);
-        }
-        is_allowed
+        let Some(rest) = self.spare_companions.checked_sub(1) else {
+            self.first_refusal.get_or_insert(time);
+            self.drawn.companions_left_out += 1;
+            return false;
+        };
+        self.spare_companions = rest;
+        true
     }
 
     /// As [`Self::admit_companion`], for a slice. Gives the part of it that may be drawn, in the trace's time.
@@ -113,19 +122,16 @@ impl Scene {
         (start < end && self.admit_companion(start)).then(|| self.at(start)..self.at(end))
     }
 
-    /// Without a mark, the empty pipes from here on would look idle.
-    #[cold]
-    fn refuse_companion(&mut self, time: Cycles) {
-        if self.drawn.companions_left_out == 0 {
-            let row = self.traced_row(self.stream.traced_cu, "Left out", rank::in_traced_cu::LEFT_OUT);
-            let track = self.general_track(row);
-            let span = self.at(time)..self.at(self.stream.detail.end);
-            self.canvas.slice(track, span, |slice| {
-                let name = "pipes, loops and states left out from about here";
-                slice.named(SliceCategory::Damage, name).colour(Colour::Olive).number(Arg::Offset, 0u64);
-            });
-        }
-        self.drawn.companions_left_out += 1;
+    /// Without a mark, the pipes would look idle from where they no longer fit.
+    pub fn mark_refusals(&mut self) {
+        let Some(time) = self.first_refusal else { return };
+        let row = self.traced_row(self.stream.traced_cu, "Left out", rank::in_traced_cu::LEFT_OUT);
+        let track = self.general_track(row);
+        let span = self.at(time)..self.at(self.stream.detail.end);
+        self.canvas.slice(track, span, |slice| {
+            let name = "pipes, loops and states left out from about here";
+            slice.named(SliceCategory::Damage, name).colour(Colour::Olive).number(Arg::Offset, 0u64);
+        });
     }
 
     /// A track for events that come in the order of the stream.

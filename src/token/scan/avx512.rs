@@ -4,7 +4,7 @@
 //! the position 2 tokens on, then 4, and so on. Lane `n` of a further vector takes those jumps that are bits of `n`, and
 //! so ends up at the walk's `n`th token. What remains serial is one jump per block.
 //!
-//! On a Xeon (Sapphire Rapids) that makes the survey's scan about a tenth quicker than with AVX2, and framing a third.
+//! On a Xeon (Sapphire Rapids) that makes the survey's scan about a tenth quicker than with AVX2.
 //!
 //! A position is a 16-bit word on gfx9, and a nibble from gfx10 on.
 #![allow(unsafe_code)]
