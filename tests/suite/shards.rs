@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use sqtt2perfetto::analysis::{Analyzer, Grouping, Observer, Profiler};
+use sqtt2perfetto::analysis::Observer;
 use sqtt2perfetto::{
     Capture, CaptureInfo, CaptureReader, Cycles, Generation, InputOptions, Instruction, Listing, MaxEvents, Needs,
     Options, PerfettoOptions, PerfettoSink, Report, Result, StreamInfo, StreamSink, TraceSink, Wave, WaveId, WaveShard,
@@ -246,14 +246,28 @@ fn by_default_only_a_long_stream_is_split() {
 
 #[test]
 fn a_pair_of_observers_is_split_only_if_both_can_be() {
-    struct InOnePiece;
-    impl Observer for InOnePiece {
+    /// It counts the shards that it has given away.
+    struct Splitter {
+        is_willing: bool,
+        away: u32,
+    }
+    impl Observer for Splitter {
         type Wave = ();
 
         fn begin_wave(&mut self, _: &Wave) {}
+
+        fn split_off(&mut self, _: WaveShard) -> Option<Self> {
+            self.away += u32::from(self.is_willing);
+            self.is_willing.then_some(Self { is_willing: false, away: 0 })
+        }
+
+        fn merge_back(&mut self, _: Self, _: &Listing) {
+            self.away -= 1;
+        }
     }
-    let profiler = || Profiler::new(0, Grouping::Kernel);
     let shard = WaveShard::all(Generation::Gfx9).next().unwrap();
-    assert!(Analyzer::new((profiler(), profiler())).split_off(shard).is_some());
-    assert!(Analyzer::new((profiler(), InOnePiece)).split_off(shard).is_none());
+    for is_willing in [true, false] {
+        let mut pair = (Splitter { is_willing: true, away: 0 }, Splitter { is_willing, away: 0 });
+        assert_eq!((pair.split_off(shard).is_some(), pair.0.away), (is_willing, is_willing.into()));
+    }
 }
