@@ -68,6 +68,14 @@ impl<O: Observer> Analyzer<O> {
         self.shards.iter().find(|link| link.shard.holds(wave.occupant.place)).map(|link| &link.end)
     }
 
+    /// Passes on what a part of a wave has left: here if that is `own`, and else in the wave's shard.
+    fn end_part(&mut self, wave: &Wave, own: Option<Handover>, listing: &Listing) -> Result<()> {
+        if let Some(handover) = own.or_else(|| self.shard_of(wave)?.try_recv().ok()) {
+            self.pass_on(wave, handover, listing);
+        }
+        self.observer.flush()
+    }
+
     /// A shard keeps the pipes of its own SIMDs, and sends all else on to the whole stream.
     fn pass_on(&mut self, wave: &Wave, mut handover: Handover, listing: &Listing) {
         let simd = wave.occupant.place.simd;
@@ -123,14 +131,9 @@ impl<O: Observer> Analyzer<O> {
     }
 
     pub(crate) fn on_instructions(&mut self, wave: &Wave, records: &[Instruction], listing: &Listing) -> Result<()> {
-        let handover = match self.waves.get_mut(&wave.id) {
-            Some(open) => Some(open.take_records(wave, records, listing, &mut self.observer)),
-            None => self.shard_of(wave).and_then(|shard| shard.try_recv().ok()),
-        };
-        if let Some(handover) = handover {
-            self.pass_on(wave, handover, listing);
-        }
-        self.observer.flush()
+        let own =
+            self.waves.get_mut(&wave.id).map(|open| open.take_records(wave, records, listing, &mut self.observer));
+        self.end_part(wave, own, listing)
     }
 
     pub(crate) fn on_states(&mut self, wave: &Wave, states: &[StateSpan]) -> Result<()> {
@@ -141,14 +144,8 @@ impl<O: Observer> Analyzer<O> {
     }
 
     pub(crate) fn on_end_wave(&mut self, wave: &Wave, listing: &Listing) -> Result<()> {
-        let handover = match self.waves.remove(&wave.id) {
-            Some(open) => Some(open.end(wave, listing, &mut self.observer)),
-            None => self.shard_of(wave).and_then(|shard| shard.try_recv().ok()),
-        };
-        if let Some(handover) = handover {
-            self.pass_on(wave, handover, listing);
-        }
-        self.observer.flush()
+        let own = self.waves.remove(&wave.id).map(|open| open.end(wave, listing, &mut self.observer));
+        self.end_part(wave, own, listing)
     }
 
     pub(crate) fn on_watermark(&mut self, cu: u8, simd: u8, time: Cycles, listing: &Listing) {

@@ -71,7 +71,7 @@ struct Outstanding {
 impl WaitTracker {
     /// Fills in what `executed` waited for, and what that time is booked to.
     ///
-    /// No call that is not inlined gets `executed`, so that it can stay in registers. That saves a tenth of a report.
+    /// No call that is not inlined gets `executed`, so that it can stay in registers. Reloading it costs a report 7 %.
     #[inline(always)]
     pub fn step<'a>(&'a mut self, executed: &mut Executed<'a>) {
         let record = executed.record;

@@ -1,8 +1,8 @@
 //! Tokens to records.
 //!
 //! A [`Decoder`] turns a [`Stream`] into batches of [`Item`]s, step by step. [`framer`] finds a step's tokens.
-//! [`engine`] holds what both token families
-//! share: queues, dispatches, markers and occupancy. [`gfx9`] and [`rdna`] each add the state machine of a traced wave.
+//! [`engine`] holds what both token families share: queues, dispatches, markers and occupancy. [`gfx9`] and [`rdna`]
+//! each add the state machine of a traced wave.
 //! Timing conventions are those of AMD's released decoder (0.1.6), less its faults; docs/formats.md states them.
 
 mod api_markers;

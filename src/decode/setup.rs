@@ -13,7 +13,7 @@ pub(crate) struct Setup {
     pub early_loads: Vec<CodeLoad>,
     /// The bytes in which waves are decoded. Those before are scanned, and those after are not read.
     pub decoded_bytes: Range<usize>,
-    /// Whether the records of the bytes that are scanned are counted, which takes about three times as long.
+    /// Whether the records of the bytes that are scanned are counted, which takes several times as long.
     pub counts_records: bool,
     /// Whether to report registers, hardware events, API markers and the other SIMD's ops.
     pub minor_events: bool,

@@ -49,7 +49,6 @@ struct RealtimeSample {
 /// Applies tokens to the traced SIMD and to the engine.
 pub(in crate::decode) struct RdnaDecoder {
     set: &'static TokenSet,
-    generation: Generation,
     simd: TracedSimd,
     /// Open waves in whose slot a newer one has started, oldest first.
     shadowed: Vec<TracedWave>,
@@ -103,7 +102,6 @@ impl RdnaDecoder {
         let set = TokenSet::of_rdna_stream(stream.generation, &stream.bytes);
         Self {
             set,
-            generation: stream.generation,
             simd: TracedSimd::new(set, setup.executions),
             shadowed: Vec::new(),
             saved: FxHashMap::default(),
@@ -177,12 +175,12 @@ impl RdnaDecoder {
     /// The field has room for more slots than the chips of these generations have.
     fn lacks_slot(&self, slot: u64) -> bool {
         const SLOTS: u64 = 16;
-        matches!(self.generation, Generation::Gfx11 | Generation::Gfx12) && slot >= SLOTS
+        matches!(self.set.generation, Generation::Gfx11 | Generation::Gfx12) && slot >= SLOTS
     }
 
     /// A later header replaces the settings of the first, unless it is of another generation.
     fn header(&mut self, engine: &mut Engine, token: &Token) {
-        if Generation::from_header_version(token.get(Field::Version)) != Some(self.generation) {
+        if Generation::from_header_version(token.get(Field::Version)) != Some(self.set.generation) {
             return engine.damage(token, Damage::BadToken);
         }
         if token.time > Cycles(0) {
@@ -193,7 +191,7 @@ impl RdnaDecoder {
         let place = token.place();
         engine.traced = TracedPlace { cu: place.cu, simd: Some(place.simd) };
         engine.silent_barrier_waits |= token.flag(Field::NoBarrierWait);
-        self.simd.ops.fill(self.generation, token);
+        self.simd.ops.fill(self.set.generation, token);
     }
 
     fn stamp(&mut self, engine: &mut Engine, token: &Token) {
@@ -206,7 +204,7 @@ impl RdnaDecoder {
 
     fn shader_data(&self, engine: &mut Engine, token: &Token) {
         // On gfx11 the same tokens also report writes of EXEC.
-        if self.generation == Generation::Gfx11 && token.flag(Field::Exec) {
+        if self.set.generation == Generation::Gfx11 && token.flag(Field::Exec) {
             return;
         }
         let data = ShaderData {
@@ -222,7 +220,7 @@ impl RdnaDecoder {
         let address = token.get(Field::Address);
         // gfx10 may flag a write of userdata as one of a compute register.
         let is_gfx10_userdata =
-            self.generation == Generation::Gfx10 && matches!(address, global::USERDATA_2 | global::USERDATA_3);
+            self.set.generation == Generation::Gfx10 && matches!(address, global::USERDATA_2 | global::USERDATA_3);
         if !token.flag(Field::Compute) || is_gfx10_userdata {
             engine.write_register(token, queue_of(token), RegisterSpace::Global);
         } else if address == compute::EVENT {
@@ -261,7 +259,7 @@ impl RdnaDecoder {
     /// From gfx12 on, a sample that does not exceed the one before in both clocks is averaged with it.
     fn realtime(&mut self, engine: &mut Engine, token: &Token) {
         let sample = RealtimeSample { time: token.time, offset: token.offset(), tick: Ticks(token.get(Field::Value)) };
-        if self.generation >= Generation::Gfx12
+        if self.set.generation >= Generation::Gfx12
             && let Some(held) = &mut self.held_sample
             && (sample.time <= held.time || sample.tick <= held.tick)
         {

@@ -176,14 +176,16 @@ impl Walk {
         _mm512_maskz_permutexvar_epi8(self.tokens, self.positions, by_position)
     }
 
-    /// Adds the wanted tokens to `buffer`, and gives the sum of all deltas. If that would not fit a byte, it does nothing.
+    /// Gives the sum of all deltas, and adds the wanted tokens to `buffer` if there is one. With a buffer, it does
+    /// nothing if the sum would not fit a byte.
     ///
     /// `base` has the block's first position and the delta at the walk's start. The block's positions are `1 << SCALE`
     /// of the buffer's apart.
     #[inline]
     #[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
-    fn gather<const SCALE: u32>(&self, block: &Block, base: ScanPoint, buffer: &mut TokenBuffer) -> Option<u64> {
+    fn take<const SCALE: u32>(&self, block: &Block, base: ScanPoint, buffer: Option<&mut TokenBuffer>) -> Option<u64> {
         const LOW_BYTE_OF_EACH_ENTRY: __mmask64 = 0x1111_1111_1111_1111;
+        let Some(buffer) = buffer else { return Some(self.total_delta(block)) };
         let times = running_sums(self.of_tokens(block.deltas));
         let total = first_lane(pick(times, all(BLOCK as u8 - 1)));
         if total == u8::MAX {
@@ -296,11 +298,7 @@ fn scan_gfx9(
     while let Some(chunk) = bytes.get(offset..offset + BLOCK_BYTES + MARGIN) {
         let block = Block::of_gfx9(tables, chunk);
         let walk = Walk::new(block.lengths, start);
-        let delta = match &mut buffer {
-            Some(buffer) => walk.gather::<1>(&block, ScanPoint { position: offset, ..at }, buffer),
-            None => Some(walk.total_delta(&block)),
-        };
-        at = match delta {
+        at = match walk.take::<1>(&block, ScanPoint { position: offset, ..at }, buffer.as_deref_mut()) {
             Some(delta) => ScanPoint { position: offset + WORD_BYTES * walk.end(), delta: at.delta + delta },
             None => portable::scan_gfx9(tables, &bytes[..offset + BLOCK_BYTES + MARGIN - 1], at, buffer.as_deref_mut()),
         };
@@ -330,11 +328,7 @@ fn scan_rdna(
         let block = Block::of_rdna(tables, &deltas, chunk);
         let walk = Walk::new(block.lengths, start);
         let position = Nibble::at_byte(offset).0;
-        let delta = match &mut buffer {
-            Some(buffer) => walk.gather::<0>(&block, ScanPoint { position, ..at }, buffer),
-            None => Some(walk.total_delta(&block)),
-        };
-        at = match delta {
+        at = match walk.take::<0>(&block, ScanPoint { position, ..at }, buffer.as_deref_mut()) {
             Some(delta) => ScanPoint { position: position + walk.end(), delta: at.delta + delta },
             None => portable::scan_rdna(tables, &bytes[..offset + BLOCK_BYTES + MARGIN - 1], at, buffer.as_deref_mut()),
         };
