@@ -20,7 +20,6 @@ pub(crate) struct Decoder {
     framed: FramedStep,
     family: Box<dyn Family>,
     engine: Engine,
-    steps: u64,
     /// How many bytes have been read.
     offset: usize,
     /// The time of the latest token.
@@ -31,7 +30,7 @@ pub(crate) struct Decoder {
 
 impl Decoder {
     /// This often, the decoder lets go of sleeping waves' records and of the bytes that it has read.
-    const STEPS_PER_SWEEP: u64 = 128;
+    const BYTES_PER_SWEEP: usize = 4 << 20;
 
     pub fn new(stream: &Stream, setup: &Setup) -> Self {
         let family: Box<dyn Family> = match stream.generation {
@@ -44,7 +43,6 @@ impl Decoder {
             framed: FramedStep::default(),
             family,
             engine: Engine::new(stream, setup),
-            steps: 0,
             offset: 0,
             clock: Cycles(0),
             records_passed_over: RecordCount::default(),
@@ -90,13 +88,13 @@ impl Decoder {
         std::mem::swap(&mut engine.output, output);
         if step.is_decoded {
             family.decode(&step.frames, &stream.bytes, engine);
+            family.release_full_waves(engine);
         } else {
             self.records_passed_over = family.pass_over(&step.frames, &stream.bytes, engine);
         }
         (self.offset, self.clock) = (step.bytes.end, step.clock);
 
-        self.steps += 1;
-        if self.steps.is_multiple_of(Self::STEPS_PER_SWEEP) {
+        if step.bytes.end / Self::BYTES_PER_SWEEP > step.bytes.start / Self::BYTES_PER_SWEEP {
             family.release_sleeping_waves(engine);
             stream.bytes.forget_before(step.bytes.start);
         }

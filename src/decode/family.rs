@@ -12,6 +12,8 @@ pub(super) trait Family: Send + Sync + UnwindSafe + RefUnwindSafe {
     fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> RecordCount;
     /// Handles all tokens.
     fn decode(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine);
+    /// Hands on the older records of waves that hold many.
+    fn release_full_waves(&mut self, engine: &mut Engine);
     /// Hands on the records of waves that have had none since the last call.
     fn release_sleeping_waves(&mut self, engine: &mut Engine);
     /// Closes the traced waves that are still open, and says how many they were.

@@ -64,11 +64,13 @@ impl Framer {
         step.is_decoded = start >= self.decoded_bytes.start;
         let limit =
             (start + STEP_BYTES).min(if step.is_decoded { self.decoded_bytes.end } else { self.decoded_bytes.start });
-        step.frames.clear();
         if step.is_decoded || self.counts_records {
             self.reader.frame(bytes, Method::Fastest, limit, &mut self.buffer, &mut step.frames);
         } else {
             self.reader.frame_rare(bytes, limit, &mut step.frames);
+        }
+        if step.is_decoded {
+            step.frames.gfx9.sort_codes();
         }
 
         step.bytes = start..self.reader.offset();

@@ -175,13 +175,17 @@ impl Decoded {
         let mut decoder = Decoder::new(stream, setup);
         let mut output = StepOutput::default();
         while decoder.step(&mut output) {
-            for item in output.items.drain(..) {
-                if let Some(used) = decoded.add(item) {
-                    StepOutput::recycle(&mut output.spare, used);
-                }
-            }
+            decoded.take_items(&mut output);
         }
         decoded
+    }
+
+    pub fn take_items(&mut self, output: &mut StepOutput) {
+        for item in output.items.drain(..) {
+            if let Some(used) = self.add(item) {
+                StepOutput::recycle(&mut output.spare, used);
+            }
+        }
     }
 
     fn add(&mut self, item: Item) -> Option<Records> {

@@ -215,19 +215,19 @@ fn a_long_wave_comes_in_parts_with_nothing_lost() {
     for (generation, jump, cycles) in [(Gfx9, 7, 4), (Gfx12, 5, 1)] {
         let mut script = Script::new(generation);
         script.dispatch(0, 0, 0x1000).start(0, WAVE);
+        // Each jump is answered nearly as late as it can be, so one is open wherever a part ends.
+        let jumps = (0..29_000).step_by(500);
         for index in 0..30_000 {
-            // The first part ends with record 2,047. These jumps are answered a little later.
-            let is_jump = [2046, 2047, 2559, 29_000].contains(&index);
-            script.issue(8 * index, WAVE, if is_jump { jump } else { SCALAR });
-            if [2050, 2051, 2565, 29_001].contains(&index) {
+            script.issue(8 * index, WAVE, if index % 500 == 0 && index < 29_000 { jump } else { SCALAR });
+            if index % 500 == 499 && index < 29_000 {
                 script.new_pc(8 * index, WAVE, 4 * index);
             }
         }
         let wave = script.decode().waves.remove(0);
-        assert_eq!(wave.parts[..2], [2048, 2048]);
+        assert!(wave.parts.len() > 3 && wave.parts.iter().all(|&records| records < 12_000), "{:?}", wave.parts);
         let records = wave.whole.instructions.iter().map(|record| (record.start.0, record.duration.0));
         assert!(records.eq((0..30_000).map(|index| (8 * index, cycles))));
-        assert_eq!(wave.anchors(), [(0, 0x1000), (2047, 8200), (2048, 8204), (2560, 10_260), (29_001, 116_004)]);
+        assert_eq!(wave.anchors()[1..], Vec::from_iter(jumps.map(|index| (index + 1, 4 * (index + 499)))));
         assert_eq!(wave.states(), ["exec 239992"]);
     }
 }

@@ -22,10 +22,10 @@ pub(super) struct WaveLog {
 impl WaveLog {
     /// This many records are held back, which is how far back a token can change one.
     pub const HELD_RECORDS: usize = 512;
-    /// With this many records, it is time to hand on the older ones.
-    const MOST_RECORDS: usize = 5 * Self::HELD_RECORDS;
+    /// If a step leaves this many records or more, the older ones are handed on.
+    const FULL_RECORDS: usize = 5 * Self::HELD_RECORDS;
     /// Stalls without issues can pile up states while there are few records.
-    const MOST_STATES: usize = 4 * Self::MOST_RECORDS;
+    const MOST_STATES: usize = 4 * Self::FULL_RECORDS;
     const MOST_AWAITING_ADDRESS: usize = 64;
 
     /// Announces a wave that begins at `time`.
@@ -65,9 +65,8 @@ impl WaveLog {
         self.records.get_mut(index as usize)
     }
 
-    #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.records.len() >= Self::MOST_RECORDS
+        self.records.len() >= Self::FULL_RECORDS
     }
 
     /// Whether no record has come since the last time this was asked, or states have piled up without records.

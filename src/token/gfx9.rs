@@ -50,6 +50,17 @@ pub(crate) mod misc {
 /// The cycles in one unit of delta.
 pub(crate) const TICK: u64 = 4;
 
+pub(crate) const SIMDS: usize = 4;
+pub(crate) const SLOTS_PER_SIMD: usize = 10;
+
+/// What the ISSUE token that starts with `word` says of one slot. The code 0 means nothing.
+#[inline(always)]
+pub(crate) fn issue_code(word: u32, slot: usize) -> u32 {
+    const CODE_BITS: usize = 2;
+    const CODE_MASK: u32 = 0b11;
+    (word >> (usize::from(ISSUE.bits(Field::Codes).low) + CODE_BITS * slot)) & CODE_MASK
+}
+
 /// The type of the token that starts with `word`, which is its layout's prefix.
 #[inline(always)]
 pub(crate) fn token_type(word: u32) -> u8 {

@@ -1,18 +1,16 @@
 //! Frames gfx9's tokens and keeps their clock.
 
-use super::frames::{Frames, Run};
 use super::gfx9::{self, MISC, STAMP, TICK, misc};
+use super::gfx9_frames::Gfx9Frames;
 use super::layout::BAD_STAMP;
 use super::names::Field;
 use super::nibble::Nibble;
 use super::scan::{self, Method, ScanPoint, ScanTables, TokenBuffer};
 use super::set::TokenSet;
-use super::timed::{Token, TokenHead};
+use super::short_token::Origin;
+use super::timed::Token;
 use crate::limits;
 use crate::model::{Cycles, Generation};
-
-/// The scan counts gfx9's positions in bytes.
-const NIBBLES_PER_POSITION: usize = 2;
 
 /// Frames tokens and keeps the clock, which never runs backwards.
 ///
@@ -47,6 +45,7 @@ impl Gfx9Reader {
     }
 
     /// The next token. One that the end of the stream cuts short is dropped.
+    #[inline(always)]
     pub fn next(&mut self, bytes: &[u8]) -> Option<Token> {
         let offset = self.offset;
         let word = whole_token_at(bytes, offset)?;
@@ -100,43 +99,71 @@ impl Gfx9Reader {
         is_possible || is_first
     }
 
-    /// A buffer for [`Self::frame_run`]. It leaves out the tokens that only pass time.
+    /// A buffer for [`Self::frame`]. It leaves out the tokens that only pass time.
     pub fn new_buffer() -> Box<TokenBuffer> {
         TokenBuffer::new(|first_nibble| first_nibble != MISC.prefix)
     }
 
-    /// Frames frequent tokens up to a rare one or as many as fit, and the token after those.
-    pub fn frame_run(&mut self, bytes: &[u8], method: Method, buffer: &mut TokenBuffer, frames: &mut Frames) {
-        buffer.restart(self.offset, self.clock);
-        self.scan(bytes, method, self.offset + TokenBuffer::POSITIONS, Some(buffer));
-        frames.push_run::<NIBBLES_PER_POSITION>(buffer, self.next(bytes), bytes);
+    fn here(&self) -> Origin {
+        Origin { offset: self.offset, clock: self.clock }
     }
 
-    /// The tokens of a run but its last.
+    /// Fills `frames` with the tokens up to about byte `limit`, or fewer if they span a long time.
+    pub fn frame(
+        &mut self,
+        bytes: &[u8],
+        method: Method,
+        limit: usize,
+        buffer: &mut TokenBuffer,
+        frames: &mut Gfx9Frames,
+    ) {
+        frames.restart(self.here());
+        while self.offset < limit && frames.origin.reaches(self.here()) {
+            if self.at_frequent_token(bytes) {
+                buffer.restart(self.offset, self.clock);
+                self.scan(bytes, method, self.offset + TokenBuffer::POSITIONS, Some(buffer));
+                frames.push_buffer(buffer, bytes);
+            }
+            if !self.frame_one(bytes, frames) {
+                break;
+            }
+        }
+    }
+
+    /// As [`Self::frame`], but leaves out nearly all frequent tokens.
+    pub fn frame_rare(&mut self, bytes: &[u8], limit: usize, frames: &mut Gfx9Frames) {
+        frames.restart(self.here());
+        while self.offset < limit {
+            self.skip_frequent(bytes, Method::Fastest, limit);
+            if !self.frame_one(bytes, frames) {
+                break;
+            }
+        }
+    }
+
+    /// Returns whether there was a token.
     #[inline(always)]
-    pub fn heads(run: &Run) -> impl Iterator<Item = TokenHead> {
-        let Run { start, clock, .. } = *run;
-        run.entries.iter().zip(run.words).map(move |(entry, &word)| TokenHead {
-            time: Cycles(clock + TICK * entry.delta()),
-            position: Nibble::at_byte(start + entry.position()),
-            word,
-        })
-    }
-
-    pub fn whole_token(bytes: &[u8], head: &TokenHead) -> Token {
-        head.whole_token(gfx9::layout_of(head.word), bytes)
+    fn frame_one(&mut self, bytes: &[u8], frames: &mut Gfx9Frames) -> bool {
+        let before = self.here();
+        let Some(token) = self.next(bytes) else { return false };
+        frames.push(before, token);
+        true
     }
 
     /// Passes over frequent tokens, up to a rare one or to about byte `limit`.
     pub fn skip_frequent(&mut self, bytes: &[u8], method: Method, limit: usize) {
-        self.scan(bytes, method, limit, None);
+        if self.at_frequent_token(bytes) {
+            self.scan(bytes, method, limit, None);
+        }
+    }
+
+    /// Shader data comes in bursts of rare tokens, and one look is cheaper than starting a scan.
+    #[inline(always)]
+    fn at_frequent_token(&self, bytes: &[u8]) -> bool {
+        bytes.get(self.offset).is_some_and(|&byte| self.tables.is_frequent(byte))
     }
 
     fn scan(&mut self, bytes: &[u8], method: Method, limit: usize, buffer: Option<&mut TokenBuffer>) {
-        // Shader data comes in bursts of rare tokens, and one look is cheaper than starting a scan.
-        if !bytes.get(self.offset).is_some_and(|&byte| self.tables.is_frequent(byte)) {
-            return;
-        }
         let bytes = &bytes[..limit.min(bytes.len())];
         let start = ScanPoint { position: self.offset, delta: 0 };
         let end = scan::scan_gfx9(method, self.tables, bytes, start, buffer);

@@ -28,33 +28,34 @@
 // from those declarations.
 mod assemble;
 mod first_byte;
-mod frames;
 pub(crate) mod gfx9;
+mod gfx9_frames;
 mod gfx9_reader;
 mod jump_check;
 mod layout;
 mod names;
 mod nibble;
 pub(crate) mod rdna;
+mod rdna_frames;
 mod rdna_reader;
 mod reader;
 mod rocm_header;
 mod scan;
 mod set;
+mod short_token;
 #[cfg(test)]
 mod tests;
 mod timed;
 mod tokens;
 
-pub(crate) use frames::Frames;
-pub(crate) use gfx9_reader::Gfx9Reader;
 pub(crate) use layout::ShortBits;
 pub use names::{Field, Kind};
 pub(crate) use rdna_reader::{RdnaReader, StampMeaning};
-pub(crate) use reader::Reader;
+pub(crate) use reader::{Frames, Reader};
 pub(crate) use rocm_header::RocmHeader;
 pub(crate) use scan::{Method, TokenBuffer};
 pub(crate) use set::TokenSet;
+pub(crate) use short_token::{Origin, ShortToken};
 pub use timed::Token;
 pub(crate) use timed::TokenHead;
 pub use tokens::Tokens;

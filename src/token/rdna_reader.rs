@@ -1,19 +1,16 @@
 //! Frames the tokens of gfx10 and later, and keeps their clock.
 
-use super::frames::{Frames, Run};
 use super::jump_check::{JumpCheck, Sample};
 use super::layout::BAD_STAMP;
 use super::names::{Field, Kind};
 use super::nibble::Nibble;
 use super::rdna;
+use super::rdna_frames::{RdnaFrames, Run};
 use super::scan::{self, Entry, Method, ScanPoint, TokenBuffer};
 use super::set::TokenSet;
 use super::timed::{Token, TokenHead};
 use crate::limits;
 use crate::model::{Cycles, Generation};
-
-/// The scan counts these generations' positions in nibbles.
-const NIBBLES_PER_POSITION: usize = 1;
 
 /// What a STAMP token means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -189,7 +186,7 @@ impl RdnaReader {
         }
     }
 
-    /// A buffer for [`Self::frame_run`]. It leaves out padding and time tokens, and exec tokens unless they are wanted.
+    /// A buffer for [`Self::frame`]. It leaves out padding and time tokens, and exec tokens unless they are wanted.
     pub fn new_buffer(&self, executions: bool) -> Box<TokenBuffer> {
         TokenBuffer::new(|first_nibble| match self.set.first_byte(first_nibble).kind {
             Kind::Nop | Kind::Time => false,
@@ -198,9 +195,34 @@ impl RdnaReader {
         })
     }
 
+    /// Fills `frames` with the tokens up to about byte `limit`.
+    pub fn frame(
+        &mut self,
+        bytes: &[u8],
+        method: Method,
+        limit: usize,
+        buffer: &mut TokenBuffer,
+        frames: &mut RdnaFrames,
+    ) {
+        frames.clear();
+        while self.offset() < limit && !self.at_end(bytes) {
+            self.frame_run(bytes, method, buffer, frames);
+        }
+    }
+
+    /// As [`Self::frame`], but leaves out nearly all frequent tokens.
+    pub fn frame_rare(&mut self, bytes: &[u8], limit: usize, frames: &mut RdnaFrames) {
+        frames.clear();
+        while self.offset() < limit {
+            self.skip_frequent(bytes, Method::Fastest, limit);
+            let Some(token) = self.next(bytes) else { break };
+            frames.push(token);
+        }
+    }
+
     /// Frames tokens, rare ones too, in the order in which they take effect. A bad stamp, or a token too late for the
     /// buffer to hold its time, is the run's last.
-    pub fn frame_run(&mut self, bytes: &[u8], method: Method, buffer: &mut TokenBuffer, frames: &mut Frames) {
+    fn frame_run(&mut self, bytes: &[u8], method: Method, buffer: &mut TokenBuffer, frames: &mut RdnaFrames) {
         // A cycle's tokens may have to change places, so the buffer's last quarter is kept for finishing a cycle.
         const USUAL_NIBBLES: usize = TokenBuffer::POSITIONS * 3 / 4;
         // The other half of the range is for the deltas that the scan adds without a check.
@@ -226,7 +248,7 @@ impl RdnaReader {
             }
             buffer.push(ScanPoint { position: position.0, delta });
         }
-        let (entries, words) = frames.push_run::<NIBBLES_PER_POSITION>(buffer, left_over, bytes);
+        let (entries, words) = frames.push_run(buffer, left_over, bytes);
         if self.set.generation <= Generation::Gfx11 {
             advance_ready_tokens(entries, words, buffer.clock);
         }

@@ -1,11 +1,19 @@
 //! The reader of whichever family a stream has.
 
-use super::frames::Frames;
+use super::gfx9_frames::Gfx9Frames;
 use super::gfx9_reader::Gfx9Reader;
+use super::rdna_frames::RdnaFrames;
 use super::rdna_reader::RdnaReader;
 use super::scan::{Method, TokenBuffer};
 use super::timed::Token;
 use crate::model::{Cycles, Generation};
+
+/// The framed tokens of a part of a stream, which another thread can then act on. Those of the other family stay empty.
+#[derive(Default)]
+pub(crate) struct Frames {
+    pub gfx9: Gfx9Frames,
+    pub rdna: RdnaFrames,
+}
 
 /// It borrows nothing, so that its owner can hold the stream too. Every call must be given the same bytes.
 pub(crate) enum Reader {
@@ -65,19 +73,19 @@ impl Reader {
         with_either!(self, |reader| reader.skip_frequent(bytes, method, usize::MAX))
     }
 
-    /// Adds the tokens up to about byte `limit` to `frames`.
+    /// Fills `frames` with the tokens up to about byte `limit`.
     pub fn frame(&mut self, bytes: &[u8], method: Method, limit: usize, buffer: &mut TokenBuffer, frames: &mut Frames) {
-        with_either!(self, |reader| while reader.offset() < limit && !reader.at_end(bytes) {
-            reader.frame_run(bytes, method, buffer, frames);
-        })
+        match self {
+            Self::Gfx9(reader) => reader.frame(bytes, method, limit, buffer, &mut frames.gfx9),
+            Self::Rdna(reader) => reader.frame(bytes, method, limit, buffer, &mut frames.rdna),
+        }
     }
 
     /// As [`Self::frame`], but leaves out nearly all frequent tokens.
     pub fn frame_rare(&mut self, bytes: &[u8], limit: usize, frames: &mut Frames) {
-        with_either!(self, |reader| while reader.offset() < limit {
-            reader.skip_frequent(bytes, Method::Fastest, limit);
-            let Some(token) = reader.next(bytes) else { break };
-            frames.push(token);
-        })
+        match self {
+            Self::Gfx9(reader) => reader.frame_rare(bytes, limit, &mut frames.gfx9),
+            Self::Rdna(reader) => reader.frame_rare(bytes, limit, &mut frames.rdna),
+        }
     }
 }

@@ -1,12 +1,11 @@
 //! The public reader, over both families of token.
 
-use super::frames::Frames;
-use super::gfx9_reader::Gfx9Reader;
+use super::gfx9::SIMDS;
 use super::rdna_reader::RdnaReader;
-use super::reader::Reader;
+use super::reader::{Frames, Reader};
 use super::rocm_header::RocmHeader;
 use super::scan::Method;
-use super::timed::{Token, TokenHead};
+use super::timed::Token;
 use crate::model::{Cycles, Generation};
 
 /// Every token of one shader engine's stream, in the order of its bytes.
@@ -37,12 +36,13 @@ impl<'a> Tokens<'a> {
         let mut frames = Frames::default();
         let mut buffer = self.reader.new_buffer(true);
         self.reader.frame(self.bytes, method, self.reader.offset() + 1, &mut buffer, &mut frames);
-        let mut heads: Vec<TokenHead> = Vec::new();
-        for run in frames.runs() {
-            match self.reader {
-                Reader::Gfx9(_) => heads.extend(Gfx9Reader::heads(&run)),
-                Reader::Rdna(_) => heads.extend(RdnaReader::heads(&run)),
-            }
+        let Frames { gfx9, rdna } = &frames;
+        let mut whole_tokens = gfx9.whole_tokens(self.bytes);
+        let mut heads = Vec::from_iter(gfx9.others().iter().map(|&token| whole_tokens.read(token).head()));
+        heads.extend((0..SIMDS).flat_map(|simd| gfx9.issues(simd)).map(|token| gfx9.origin.head_of(token)));
+        heads.sort_by_key(|head| head.position);
+        for run in rdna.runs() {
+            heads.extend(RdnaReader::heads(&run));
             heads.extend(run.last.map(Token::head));
         }
         heads.iter().map(|head| (head.position.0, head.time)).collect()

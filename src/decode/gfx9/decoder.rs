@@ -1,9 +1,9 @@
 //! What each gfx9 token does.
 
-use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use super::ops::{self, OPS};
-use super::slots::{SLOT_INDICES, SLOTS_PER_SIMD, slot_index, slot_index_of};
+use super::slots::{SLOT_INDICES, SLOT_VALUES, slot_index, slot_index_of, slot_index_of_inst};
 use super::wave::{Phase, TracedWave};
 use crate::decode::engine::Engine;
 use crate::decode::family::Family;
@@ -13,8 +13,8 @@ use crate::decode::volume::RecordCount;
 use crate::model::{
     Category, CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
 };
-use crate::token::gfx9::{INST, ISSUE, TICK, misc, token_type};
-use crate::token::{Field, Frames, Gfx9Reader, Kind, Token, TokenHead};
+use crate::token::gfx9::{self, INST, ISSUE, SLOTS_PER_SIMD, TICK, misc};
+use crate::token::{Field, Frames, Kind, Origin, ShortToken, Token};
 
 /// A WAVE_START with a larger `Count` than a wave has lanes saves or restores a context.
 const LANES: u64 = 64;
@@ -35,26 +35,54 @@ pub(in crate::decode) struct Gfx9Decoder {
 impl Family for Gfx9Decoder {
     fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> RecordCount {
         self.is_passing_over = true;
+        let frames = &frames.gfx9;
         let mut records = RecordCount::default();
-        self.read(
-            frames,
-            bytes,
-            engine,
-            #[inline(always)]
-            |_, _, head| count_records(head.word, &mut records),
-        );
+        for (simd, count) in records.by_simd.iter_mut().enumerate() {
+            *count = frames.issues(simd).map(|token| records_opened(token.word())).sum();
+        }
+        let mut whole_tokens = frames.whole_tokens(bytes);
+        for &short in frames.others() {
+            if INST.is_prefix_of(short.word()) {
+                records.doubtful += records_taken_back(short.word());
+                continue;
+            }
+            let token = whole_tokens.read(short);
+            match token.kind() {
+                Kind::Issue => records.by_simd[token.get(Field::Simd) as usize] += records_opened(token.head().word),
+                Kind::Inst => records.doubtful += records_taken_back(token.head().word),
+                _ => self.other_token(engine, &token),
+            }
+        }
         records
     }
 
+    /// A wave takes its codes only when another token concerns it, or at the end.
     fn decode(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) {
         self.is_passing_over = false;
-        self.read(
-            frames,
-            bytes,
-            engine,
-            #[inline(always)]
-            |decoder, engine, head| decoder.instruction_token(engine, head),
-        );
+        let frames = &frames.gfx9;
+        let origin = frames.origin;
+        let mut codes = std::array::from_fn(|index| frames.codes(index / SLOT_VALUES, index % SLOT_VALUES));
+        let mut whole_tokens = frames.whole_tokens(bytes);
+        for &short in frames.others() {
+            let index = slot_index_of_inst(short.word());
+            match &mut self.waves[index] {
+                Some(wave) if INST.is_prefix_of(short.word()) => {
+                    wave.codes_and_inst(&mut codes[index], short, origin, &mut self.phase);
+                }
+                _ => {
+                    let token = whole_tokens.read(short);
+                    self.take_codes_before(short, slots_concerned(&token), &mut codes, origin);
+                    self.token(engine, &token);
+                }
+            }
+        }
+        self.take_codes_before(ShortToken::LAST, 0..SLOT_INDICES, &mut codes, origin);
+    }
+
+    fn release_full_waves(&mut self, engine: &mut Engine) {
+        for wave in self.waves.iter_mut().flatten() {
+            wave.release_if_full(engine);
+        }
     }
 
     fn release_sleeping_waves(&mut self, engine: &mut Engine) {
@@ -84,68 +112,43 @@ impl Gfx9Decoder {
         }
     }
 
-    /// Offers each token to `frequent`, which says whether it has dealt with it.
-    #[inline(always)]
-    fn read(
+    /// The codes of a slot that has no wave are dropped.
+    fn take_codes_before(
         &mut self,
-        frames: &Frames,
-        bytes: &[u8],
-        engine: &mut Engine,
-        mut frequent: impl FnMut(&mut Self, &mut Engine, &TokenHead) -> bool,
+        token: ShortToken,
+        slots: Range<usize>,
+        codes: &mut [&[ShortToken]; SLOT_INDICES],
+        origin: Origin,
     ) {
-        for run in frames.runs() {
-            for head in Gfx9Reader::heads(&run) {
-                if !frequent(self, engine, &head) {
-                    self.other_token(engine, &Gfx9Reader::whole_token(bytes, &head));
+        for index in slots {
+            let codes = &mut codes[index];
+            match &mut self.waves[index] {
+                Some(wave) => wave.take_codes_before(token, codes, origin),
+                None => *codes = &codes[codes.partition_point(|&code| code < token)..],
+            }
+        }
+    }
+
+    /// Handles a token of any kind. The waves that it concerns must have taken all codes before it.
+    pub(super) fn token(&mut self, engine: &mut Engine, token: &Token) {
+        match token.kind() {
+            Kind::Issue => {
+                for slot in 0..SLOTS_PER_SIMD {
+                    if let Some(wave) = &mut self.waves[slot_index(token.get(Field::Simd) as u32, slot as u32)] {
+                        wave.issue_code(gfx9::issue_code(token.head().word, slot), token.time);
+                    }
                 }
             }
-            if let Some(token) = run.last
-                && !frequent(self, engine, &token.head())
-            {
-                self.other_token(engine, token);
+            Kind::Inst if let Some(wave) = &mut self.waves[slot_index_of(token)] => {
+                wave.inst(token.get(Field::Op) as u32, token.time, &mut self.phase);
             }
+            _ => self.other_token(engine, token),
         }
-    }
-
-    /// Handles ISSUE, and INST for an open wave. Returns false for any other token.
-    #[inline(always)]
-    fn instruction_token(&mut self, engine: &mut Engine, head: &TokenHead) -> bool {
-        if token_type(head.word) == ISSUE.prefix {
-            self.issue(engine, head);
-            return true;
-        }
-        token_type(head.word) == INST.prefix && self.inst(head)
-    }
-
-    /// Gives each slot its code, lowest slot first. Most codes are 0, which means nothing.
-    #[inline(always)]
-    fn issue(&mut self, engine: &mut Engine, head: &TokenHead) {
-        const CODE_BITS: u32 = 2;
-        const CODE_MASK: u32 = 0b11;
-        let simd = ISSUE.bits(Field::Simd).short().of(head.word);
-        let mut codes = ISSUE.bits(Field::Codes).short().of(head.word);
-        while codes != 0 {
-            let slot = codes.trailing_zeros() / CODE_BITS;
-            let shift = CODE_BITS * slot;
-            if let Some(wave) = &mut self.waves[slot_index(simd, slot)] {
-                wave.issue_code(engine, (codes >> shift) & CODE_MASK, head.time);
-            }
-            codes &= !(CODE_MASK << shift);
-        }
-    }
-
-    /// Returns whether the slot has a wave.
-    #[inline(always)]
-    fn inst(&mut self, head: &TokenHead) -> bool {
-        let field = |field| INST.bits(field).short().of(head.word);
-        let Some(wave) = &mut self.waves[slot_index(field(Field::Simd), field(Field::Slot))] else { return false };
-        wave.inst(field(Field::Op), head.time, &mut self.phase);
-        true
     }
 
     #[inline(never)]
     fn other_token(&mut self, engine: &mut Engine, token: &Token) {
-        if token.get(Field::Slot) >= SLOTS_PER_SIMD {
+        if token.get(Field::Slot) >= SLOTS_PER_SIMD as u64 {
             return engine.damage(token, Damage::BadToken);
         }
         match token.kind() {
@@ -154,7 +157,7 @@ impl Gfx9Decoder {
             Kind::BadStamp => engine.damage(token, Damage::BadTime),
             Kind::WaveStart => self.wave_start(engine, token),
             Kind::WaveEnd => self.wave_end(engine, token),
-            Kind::Inst if !self.is_passing_over => self.inst_without_wave(engine, token),
+            Kind::Inst => self.inst_without_wave(engine, token),
             Kind::InstPc => {
                 if let Some(wave) = &mut self.waves[slot_index_of(token)] {
                     wave.new_pc(engine.program_counter(token));
@@ -221,7 +224,7 @@ impl Gfx9Decoder {
         engine.check_start(token);
         if is_traced && switches_context {
             if let Some(wave) = slot {
-                wave.save_or_restore(engine, token.time);
+                wave.save_or_restore(token.time);
             }
             return;
         }
@@ -250,19 +253,29 @@ impl Gfx9Decoder {
     }
 }
 
-/// Counts the records that an ISSUE token opens, or that an INST token takes back. Returns false for any other token.
+/// The slots whose waves a token can change.
+fn slots_concerned(token: &Token) -> Range<usize> {
+    let index = slot_index_of(token);
+    match token.kind() {
+        Kind::Issue => index..index + SLOTS_PER_SIMD,
+        Kind::Misc if token.get(Field::Type) == misc::SAVE_CONTEXT => 0..SLOT_INDICES,
+        Kind::Inst | Kind::InstPc | Kind::WaveStart | Kind::WaveEnd => index..index + 1,
+        _ => 0..0,
+    }
+}
+
+/// How many records an ISSUE token opens.
 #[inline(always)]
-fn count_records(word: u32, records: &mut RecordCount) -> bool {
+fn records_opened(word: u32) -> u64 {
     // The codes that open a record have their high bit set.
     const HIGH_BITS: u32 = 0xAAAA_AAAA;
-    // Which of the two a token is cannot be predicted, so one test takes both.
-    const BOTH_TYPES: u32 = (1 << ISSUE.prefix) | (1 << INST.prefix);
-    let of_issue = |field| ISSUE.bits(field).short().of(word);
-    let openers = select_unpredictable(ISSUE.is_prefix_of(word), of_issue(Field::Codes) & HIGH_BITS, 0);
-    records.by_simd[of_issue(Field::Simd) as usize] += u64::from(openers.count_ones());
-    let op = OPS[INST.bits(Field::Op).short().of(word) as usize % ops::COUNT];
-    records.doubtful += u64::from(INST.is_prefix_of(word) & (op.category == Category::None));
-    (BOTH_TYPES >> token_type(word)) & 1 == 1
+    (ISSUE.bits(Field::Codes).short().of(word) & HIGH_BITS).count_ones().into()
+}
+
+/// How many records an INST token takes back.
+#[inline(always)]
+fn records_taken_back(word: u32) -> u64 {
+    u64::from(OPS[ops::of_inst(word) as usize].category == Category::None)
 }
 
 fn register(engine: &mut Engine, token: &Token) {

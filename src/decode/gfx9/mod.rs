@@ -2,8 +2,11 @@
 
 mod decoder;
 mod ops;
+#[cfg(test)]
+mod order_tests;
 mod slots;
 mod stall_marks;
+mod states;
 #[cfg(test)]
 mod tests;
 mod traced_cu;

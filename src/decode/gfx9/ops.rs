@@ -1,6 +1,8 @@
 //! The ops of gfx9's INST token.
 
 use crate::model::Category;
+use crate::token::Field;
+use crate::token::gfx9::INST;
 
 const SMEM_READ: u32 = 0;
 const SALU_32: u32 = 1;
@@ -20,10 +22,16 @@ const SMEM_WRITE: u32 = 16;
 const SALU_64: u32 = 17;
 const VALU_64: u32 = 18;
 const FIRST_REPLAY: u32 = 19;
-pub(super) const MATRIX: u32 = 28;
+const MATRIX: u32 = 28;
 /// The wave enters the trap handler.
 pub(super) const TRAP: u32 = 29;
 pub(super) const COUNT: usize = 32;
+
+/// The op of the INST token that starts with `word`.
+#[inline(always)]
+pub(super) fn of_inst(word: u32) -> u32 {
+    INST.bits(Field::Op).short().of(word)
+}
 
 /// The op that `op` repeats after a page fault, if it is a replay.
 pub(super) fn replayed(op: u32) -> Option<u32> {
@@ -39,6 +47,9 @@ pub(super) struct Op {
     pub category: Category,
     /// How many cycles after the issue AMD expects the INST token.
     pub latency: u8,
+    /// Whether it closes a record and does nothing else.
+    pub is_plain: bool,
+    pub matrix: bool,
 }
 
 const fn describe(op: u32) -> Op {
@@ -55,7 +66,12 @@ const fn describe(op: u32) -> Op {
         TRAP => (Category::Context, 0),
         _ => (Category::None, 0),
     };
-    Op { category, latency }
+    Op {
+        category,
+        latency,
+        matrix: op == MATRIX,
+        is_plain: !matches!(category, Category::None) && !matches!(op, WRITE_PC | TRAP),
+    }
 }
 
 /// [`describe`] as a table, because the ops follow each other unpredictably.

@@ -1,11 +1,10 @@
 //! The wave slots of one CU, numbered through.
 
+use crate::token::gfx9::{INST, SIMDS};
 use crate::token::{Field, Token};
 
-const SIMDS: usize = 4;
 /// A token's slot has four bits, though only ten slots exist.
-const SLOT_VALUES: usize = 16;
-pub(super) const SLOTS_PER_SIMD: u64 = 10;
+pub(super) const SLOT_VALUES: usize = 16;
 /// The size of a table that [`slot_index`] indexes.
 pub(super) const SLOT_INDICES: usize = SIMDS * SLOT_VALUES;
 
@@ -18,4 +17,10 @@ pub(super) fn slot_index(simd: u32, slot: u32) -> usize {
 /// The index of the slot that a token names.
 pub(super) fn slot_index_of(token: &Token) -> usize {
     slot_index(token.get(Field::Simd) as u32, token.get(Field::Slot) as u32)
+}
+
+/// The index of the slot that the INST token names which starts with `word`.
+#[inline(always)]
+pub(super) fn slot_index_of_inst(word: u32) -> usize {
+    slot_index(INST.bits(Field::Simd).short().of(word), INST.bits(Field::Slot).short().of(word))
 }

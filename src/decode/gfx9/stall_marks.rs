@@ -48,6 +48,11 @@ impl StallMarks {
         claimed
     }
 
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.oldest == Self::NONE
+    }
+
     pub fn newest(&self) -> Option<Cycles> {
         let newest = self.later.back().copied().unwrap_or(self.oldest);
         (newest != Self::NONE).then_some(newest)

@@ -85,6 +85,12 @@ impl Family for RdnaDecoder {
         );
     }
 
+    fn release_full_waves(&mut self, engine: &mut Engine) {
+        for wave in self.simd.waves.iter_mut().flatten() {
+            wave.release_if_full(engine);
+        }
+    }
+
     fn release_sleeping_waves(&mut self, engine: &mut Engine) {
         for wave in self.simd.waves.iter_mut().flatten() {
             wave.release_if_asleep(engine);
@@ -120,7 +126,7 @@ impl RdnaDecoder {
         mut frequent: impl FnMut(&mut TracedSimd, &mut Engine, Kind, &TokenHead) -> bool,
     ) {
         let set = self.set;
-        for run in frames.runs() {
+        for run in frames.rdna.runs() {
             for head in RdnaReader::heads(&run) {
                 if !frequent(&mut self.simd, engine, set.kind(head.word), &head) {
                     self.rare_token(engine, &set.whole_token(bytes, &head));

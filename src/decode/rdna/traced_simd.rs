@@ -86,14 +86,14 @@ impl TracedSimd {
     pub fn frequent_token(&mut self, engine: &mut Engine, kind: Kind, head: &TokenHead) -> bool {
         // Two plain branches are predicted better than one jump through a table.
         if VALU.is_prefix_of(head.word) {
-            self.valu(engine, head.word, head.time);
+            self.valu(head.word, head.time);
             return true;
         }
         if kind == Kind::Inst {
             self.inst(engine, head);
             return true;
         }
-        self.less_frequent_token(engine, kind, head.word, head.time)
+        self.less_frequent_token(kind, head.word, head.time)
     }
 
     /// Counts a token's records if it is one of the frequent ones, and returns whether it was.
@@ -117,13 +117,13 @@ impl TracedSimd {
     }
 
     #[inline(never)]
-    fn less_frequent_token(&mut self, engine: &mut Engine, kind: Kind, word: u32, time: Cycles) -> bool {
+    fn less_frequent_token(&mut self, kind: Kind, word: u32, time: Cycles) -> bool {
         match kind {
             Kind::WaveReady => self.each_wave_in_mask(word, |wave| wave.ready(time)),
-            Kind::ImmedMask => self.each_wave_in_mask(word, |wave| wave.immediate(engine, time)),
+            Kind::ImmedMask => self.each_wave_in_mask(word, |wave| wave.immediate(time)),
             Kind::Immed => {
                 if let Some(wave) = self.slot(self.fields.immed_slot.of(word) as u8) {
-                    wave.immediate(engine, time);
+                    wave.immediate(time);
                 }
             }
             Kind::AluExec => {
@@ -158,7 +158,7 @@ impl TracedSimd {
     }
 
     #[inline(always)]
-    fn valu(&mut self, engine: &mut Engine, word: u32, time: Cycles) {
+    fn valu(&mut self, word: u32, time: Cycles) {
         let mut slot = VALU.bits(Field::Slot).short().of(word) as u8;
         let mut twice = VALU.bits(Field::Twice).short().of(word);
         if self.fields.has_ranked_slots() {
@@ -169,7 +169,7 @@ impl TracedSimd {
         }
         let op = Op { cycles: 1 + twice, ..Op::VALU };
         let has_record = match self.slot(slot) {
-            Some(wave) => wave.issue(engine, op, time),
+            Some(wave) => wave.issue(op, time),
             None => false,
         };
         if self.executions.is_some() {
@@ -198,7 +198,7 @@ impl TracedSimd {
         let twice = self.fields.inst_twice.of(word);
         op.cycles <<= twice;
         let has_record = match self.slot(slot) {
-            Some(wave) => wave.inst(engine, op, time),
+            Some(wave) => wave.inst(op, time),
             None => false,
         };
         if self.executions.is_some()

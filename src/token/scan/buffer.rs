@@ -2,6 +2,7 @@
 //! the chain from one token's length to the next.
 
 use super::tables::NibbleTable;
+use crate::token::nibble::Nibble;
 
 /// The most entries that a scan stores at once.
 const VECTOR_ENTRIES: usize = 16;
@@ -71,6 +72,28 @@ impl TokenBuffer {
 
     pub(in crate::token) fn entries(&self) -> &[Entry] {
         &self.entries[..self.count]
+    }
+
+    /// Gives `take` each entry with the first bits of its token.
+    #[inline(always)]
+    pub(in crate::token) fn with_words<const NIBBLES_PER_POSITION: usize>(
+        &self,
+        bytes: &[u8],
+        mut take: impl FnMut(Entry, u32),
+    ) {
+        const WINDOW_BYTES: usize = TokenBuffer::POSITIONS + size_of::<u64>();
+        let start = Nibble(self.start * NIBBLES_PER_POSITION);
+        // With a window of a known size, the compiler needs no bounds checks.
+        if let Some(window) = bytes[start.byte()..].first_chunk::<WINDOW_BYTES>() {
+            let start_in_window = Nibble(start.0 % 2);
+            for &entry in self.entries() {
+                take(entry, (start_in_window + NIBBLES_PER_POSITION * entry.position()).short_word_in(window));
+            }
+        } else {
+            for &entry in self.entries() {
+                take(entry, (start + NIBBLES_PER_POSITION * entry.position()).short_word_in(bytes));
+            }
+        }
     }
 
     /// A vector scan asks for the entry of a block's first position, which may lie just before the buffer's start.

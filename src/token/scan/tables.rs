@@ -90,3 +90,25 @@ fn is_frequent_from_gfx10(token: &FirstByte) -> bool {
     let frequent = matches!(token.kind, Nop | Time | Inst | Valu | Immed | ImmedMask | WaveReady | AluExec | MemExec);
     frequent && !token.needs_more
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::model::Generation;
+    use crate::token::rdna::layouts;
+    use crate::token::{Kind, TokenSet};
+
+    #[test]
+    fn no_frequent_token_is_left_without_a_row() {
+        use Kind::{AluExec, Immed, ImmedMask, Inst, MemExec, Time, Valu, WaveReady};
+        for generation in Generation::ALL.into_iter().filter(|&generation| generation != Generation::Gfx9) {
+            let tables = &TokenSet::of(generation, false).scan_tables;
+            for layout in layouts(generation, false) {
+                if matches!(layout.kind, AluExec | Immed | ImmedMask | Inst | MemExec | Time | Valu | WaveReady) {
+                    // The delta of MI400's IMMED goes on past its first byte.
+                    let is_exempt = generation == Generation::Mi400 && layout.kind == Immed;
+                    assert!(is_exempt || tables.is_frequent(layout.prefix), "{:?} on {generation}", layout.kind);
+                }
+            }
+        }
+    }
+}

@@ -5,23 +5,28 @@
 //!
 //! Where the choice between two values follows the program, this uses `select_unpredictable` in place of a branch.
 
+mod shortcut;
+
 use std::hint::select_unpredictable;
 
 use super::ops::{self, OPS, Op};
 use super::stall_marks::StallMarks;
+use super::states::States;
 use crate::decode::engine::Engine;
 use crate::decode::wave_log::WaveLog;
-use crate::model::{Address, Category, Cycles, Instruction, Occupant, State, StateSpan};
-use crate::token::gfx9;
+use crate::model::{Address, Category, Cycles, Instruction, Occupant, State};
+use crate::token::{Origin, ShortToken, gfx9};
 
 const TICK: Cycles = Cycles(gfx9::TICK);
 
-/// What an ISSUE token says of one slot. The code 3 is the completion of an instruction that needs no unit.
+/// What an ISSUE token says of one slot.
 mod code {
     /// The wave's next instruction is ready, but its unit is not.
     pub const STALL: u32 = 1;
     /// An instruction issues, and an INST token will tell its kind.
     pub const ISSUE: u32 = 2;
+    /// An instruction that needs no unit has completed.
+    pub const IMMEDIATE: u32 = 3;
 }
 
 /// AMD's running guess at the cycle of a tick in which SIMD 0 issues. A stream has one for all its waves.
@@ -43,6 +48,13 @@ impl Phase {
         let cycle_in_tick = u64::from(self.0.wrapping_add(simd.into())) % TICK.0;
         let whole_ticks = (cycle_in_tick + u64::from(latency)) / TICK.0;
         whole_ticks * TICK.0
+    }
+
+    /// An issue takes one tick, and longer by as much as its INST token is late.
+    #[inline(always)]
+    fn cycles_of_issue(self, simd: u8, latency: u8, issued: Cycles, reported: Cycles) -> Cycles {
+        let due = Cycles(issued.0 + self.expected_delay(simd, latency));
+        Cycles(TICK.0 + (reported - due).0)
     }
 }
 
@@ -70,11 +82,7 @@ pub(super) struct TracedWave {
     last_message: Cycles,
     /// For each op, the number of its latest record, which a replay could stretch.
     replayable: [Option<u64>; ops::COUNT],
-    state: State,
-    /// The time up to which the log has the wave's states.
-    states_logged_to: Cycles,
-    /// The time up to which the current state is known to last.
-    state_lasts_to: Cycles,
+    states: States,
 }
 
 /// Cuts a record off at `time`, but leaves it one tick.
@@ -101,9 +109,7 @@ impl TracedWave {
             stall_marks: StallMarks::new(),
             last_message: Cycles(0),
             replayable: [None; _],
-            state: State::Idle,
-            states_logged_to: time,
-            state_lasts_to: time,
+            states: States::new(time),
         })
     }
 
@@ -111,9 +117,9 @@ impl TracedWave {
         self.mode == Mode::Running
     }
 
-    /// Handles this wave's code in an ISSUE token, which is not 0.
+    /// Handles this wave's code in an ISSUE token.
     #[inline(always)]
-    pub fn issue_code(&mut self, engine: &mut Engine, code: u32, time: Cycles) {
+    pub fn issue_code(&mut self, code: u32, time: Cycles) {
         if !self.is_running() {
             return;
         }
@@ -121,10 +127,25 @@ impl TracedWave {
             code::ISSUE => self.open_record(time),
             code::STALL => {
                 self.stall_marks.push(time);
-                self.enter(State::Stall, time);
+                self.states.enter(State::Stall, time, &mut self.log.states);
             }
-            _ => self.immediate(time),
+            code::IMMEDIATE => self.immediate(time),
+            _ => {}
         }
+    }
+
+    /// Takes those of the slot's `codes` that come before `token`.
+    #[inline(always)]
+    pub fn take_codes_before(&mut self, token: ShortToken, codes: &mut &[ShortToken], origin: Origin) {
+        while let [code, rest @ ..] = *codes
+            && *code < token
+        {
+            self.issue_code(code.word(), origin.time_of(*code));
+            *codes = rest;
+        }
+    }
+
+    pub fn release_if_full(&mut self, engine: &mut Engine) {
         if self.log.is_full() {
             self.release(engine, WaveLog::HELD_RECORDS);
         }
@@ -135,7 +156,7 @@ impl TracedWave {
         self.oldest_open = select_unpredictable(self.open_records == 0, self.log.records.len(), self.oldest_open);
         self.open_records += 1;
         self.log.records.push(Instruction::new(Category::None, time, time, Cycles(0)));
-        self.enter(State::Exec, time);
+        self.states.enter(State::Exec, time, &mut self.log.states);
     }
 
     /// An instruction that needs no unit has completed. It is taken to have waited since the end of the record before
@@ -152,13 +173,7 @@ impl TracedWave {
         let mut record = Instruction::new(Category::Immed, start, time, TICK);
         record.stall = record.duration;
         self.log.records.push(record);
-
-        self.state_lasts_to = self.state_lasts_to.max(start);
-        self.log_current_state();
-        self.append_state(State::Wait, record.duration);
-        self.state = State::Exec;
-        self.states_logged_to = time + TICK;
-        self.state_lasts_to = time + TICK;
+        self.states.wait(start..record.end(), &mut self.log.states);
     }
 
     /// Handles an INST token, which closes the oldest open record.
@@ -183,24 +198,22 @@ impl TracedWave {
             clip(&mut records[previous], issued);
             previous_end = records[previous].end();
         }
-        let Op { category, latency } = OPS[op as usize % ops::COUNT];
+        let Op { category, latency, matrix, .. } = OPS[op as usize % ops::COUNT];
         self.open_records -= 1;
         if category == Category::None {
             return self.drop_oldest_open(op, time);
         }
 
-        // An issue takes one tick, and longer by as much as its INST token is late.
-        let due = Cycles(issued.0 + phase.expected_delay(self.log.wave.occupant.place.simd, latency));
-        let issue_cycles = TICK.0 + (time - due).0;
+        let cycles = phase.cycles_of_issue(self.log.wave.occupant.place.simd, latency, issued, time);
         let record = &mut records[index];
         // A stalled record starts when its stall began, but not before the one before it has ended.
         let stall_began = self.stall_marks.claim_before(issued);
         let start = select_unpredictable(stall_began < issued, stall_began.max(previous_end), issued);
         record.category = category;
-        record.matrix = op == ops::MATRIX;
+        record.matrix = matrix;
         record.start = start;
         record.stall = issued - start;
-        record.duration = (Cycles(issued.0 + issue_cycles) - start).max(TICK);
+        record.duration = (Cycles(issued.0 + cycles.0) - start).max(TICK);
 
         let number = self.log.number_at(index);
         self.replayable[op as usize % ops::COUNT] = Some(number);
@@ -272,49 +285,16 @@ impl TracedWave {
     }
 
     /// Handles a WAVE_START that saves or restores this wave.
-    pub fn save_or_restore(&mut self, engine: &mut Engine, time: Cycles) {
+    pub fn save_or_restore(&mut self, time: Cycles) {
         match self.mode {
             Mode::AskedToSave => {
                 self.mode = Mode::Saved;
                 self.log.records.push(Instruction::new(Category::Context, time, time, TICK));
                 self.log.wave.contexts = self.log.wave.contexts.saturating_add(1);
-                if self.log.is_full() {
-                    self.release(engine, WaveLog::HELD_RECORDS);
-                }
             }
             Mode::Saved => self.mode = Mode::Returning,
             Mode::Running | Mode::Returning => {}
         }
-    }
-
-    /// The wave is in `state` from `time` on.
-    #[inline(always)]
-    fn enter(&mut self, state: State, time: Cycles) {
-        self.state_lasts_to = self.state_lasts_to.max(time);
-        if state != self.state {
-            self.log_current_state();
-            self.state = state;
-        }
-    }
-
-    /// Gives the cycles that have passed to the current state.
-    #[inline(always)]
-    fn log_current_state(&mut self) {
-        if self.state_lasts_to > self.states_logged_to {
-            let cycles = self.state_lasts_to - self.states_logged_to;
-            match self.log.states.last_mut() {
-                Some(last) if last.state == self.state => last.end += cycles,
-                _ => self.append_state(self.state, cycles),
-            }
-            self.states_logged_to = self.state_lasts_to;
-        }
-    }
-
-    /// AMD gives a state only a length, so it begins where the one before it ends.
-    #[inline(always)]
-    fn append_state(&mut self, state: State, cycles: Cycles) {
-        let start = self.log.states.last().map_or(self.log.wave.begin, |last| last.end);
-        self.log.states.push(StateSpan { state, start, end: start + cycles });
     }
 
     /// Hands on all but the newest `keep` records. Open ones among those handed on stay open for good.
@@ -335,11 +315,9 @@ impl TracedWave {
     }
 
     pub fn end(mut self, engine: &mut Engine, time: Cycles) {
-        self.log_current_state();
+        self.states.log_current(&mut self.log.states);
         self.add_closing_message();
-        if time > self.states_logged_to {
-            self.append_state(State::Idle, time - self.states_logged_to);
-        }
+        self.states.idle_until(time, &mut self.log.states);
         self.log.end(engine, time, true);
     }
 
@@ -361,18 +339,12 @@ impl TracedWave {
             duration,
             ..Instruction::new(Category::Message, start, sent, TICK)
         });
-
-        // The states reach to the message's issue already, so the last one gives up what the new one covers of that.
-        if let Some(last) = self.log.states.last_mut() {
-            last.end = (last.end + TICK - duration).max(last.start);
-        }
-        self.append_state(state, duration);
-        self.states_logged_to = sent + TICK;
+        self.states.close_with(state, start..sent + TICK, &mut self.log.states);
     }
 
     /// The stream has ended before the wave.
     pub fn abandon(mut self, engine: &mut Engine) {
-        self.log_current_state();
+        self.states.log_current(&mut self.log.states);
         let end = self.log.estimated_end();
         self.log.end(engine, end, false);
     }

@@ -1,12 +1,14 @@
-//! The framed tokens of a part of a stream, which another thread can then act on.
+//! The framed tokens of a part of a stream from gfx10 on, which another thread can then act on.
 
-use super::nibble::Nibble;
 use super::scan::{Entry, TokenBuffer};
 use super::timed::Token;
 
+/// The scan counts these generations' positions in nibbles.
+const NIBBLES_PER_POSITION: usize = 1;
+
 /// A series of [`Run`]s.
 #[derive(Default)]
-pub(crate) struct Frames {
+pub(crate) struct RdnaFrames {
     entries: Vec<Entry>,
     /// The first bits of each entry's token. After a mispredicted branch, they are then one load away. Those
     /// beyond the last entry mean nothing.
@@ -33,7 +35,7 @@ pub(crate) struct Run<'a> {
     pub last: Option<&'a Token>,
 }
 
-impl Frames {
+impl RdnaFrames {
     pub fn clear(&mut self) {
         self.entries.clear();
         self.runs.clear();
@@ -47,32 +49,24 @@ impl Frames {
 
     /// Adds a run, and gives its entries and words for the reader to put in order.
     #[inline(always)]
-    pub(super) fn push_run<const NIBBLES_PER_POSITION: usize>(
+    pub(super) fn push_run(
         &mut self,
         buffer: &TokenBuffer,
         last: Option<Token>,
         bytes: &[u8],
     ) -> (&mut [Entry], &mut [u32]) {
-        const WINDOW_BYTES: usize = TokenBuffer::POSITIONS + size_of::<u64>();
         let first = self.entries.len();
         self.entries.extend_from_slice(buffer.entries());
         self.runs.push(RunEnd { entries: self.entries.len(), start: buffer.start, clock: buffer.clock, last });
 
-        let start = Nibble(buffer.start * NIBBLES_PER_POSITION);
         self.words.resize(self.words.len().max(self.entries.len()), 0);
         let words = &mut self.words[first..self.entries.len()];
-        let tokens = buffer.entries().iter().zip(&mut *words);
-        // With a window of a known size, the compiler needs no bounds checks.
-        if let Some(window) = bytes[start.byte()..].first_chunk::<WINDOW_BYTES>() {
-            let start_in_window = Nibble(start.0 % 2);
-            for (entry, word) in tokens {
-                *word = (start_in_window + NIBBLES_PER_POSITION * entry.position()).short_word_in(window);
+        let mut places = words.iter_mut();
+        buffer.with_words::<NIBBLES_PER_POSITION>(bytes, |_, word| {
+            if let Some(place) = places.next() {
+                *place = word;
             }
-        } else {
-            for (entry, word) in tokens {
-                *word = (start + NIBBLES_PER_POSITION * entry.position()).short_word_in(bytes);
-            }
-        }
+        });
         (&mut self.entries[first..], words)
     }
 

@@ -1,0 +1,93 @@
+//! The states of a traced wave on gfx9.
+//!
+//! AMD gives a state only a length, so each begins where the one before it ends. Where records overlap, the spans
+//! drift away from the real times.
+
+use std::ops::Range;
+
+use crate::model::{Cycles, State, StateSpan};
+use crate::token::gfx9::TICK;
+
+/// Every call must be given the wave's log of spans, which may lose all but its newest in between.
+pub(super) struct States {
+    current: State,
+    /// The time up to which the log has the wave's states.
+    logged_to: Cycles,
+    /// The time up to which the current state is known to last.
+    lasts_to: Cycles,
+    /// The state and the end of the log's newest span. These copies are quicker to reach.
+    newest: Option<State>,
+    newest_end: Cycles,
+}
+
+impl States {
+    pub fn new(begin: Cycles) -> Self {
+        Self { current: State::Idle, logged_to: begin, lasts_to: begin, newest: None, newest_end: begin }
+    }
+
+    /// The wave is in `state` from `time` on.
+    #[inline(always)]
+    pub fn enter(&mut self, state: State, time: Cycles, log: &mut Vec<StateSpan>) {
+        self.lasts_to = self.lasts_to.max(time);
+        if state != self.current {
+            self.log_current(log);
+            self.current = state;
+        }
+    }
+
+    /// The wave has waited during `span`, and now executes.
+    #[inline(always)]
+    pub fn wait(&mut self, span: Range<Cycles>, log: &mut Vec<StateSpan>) {
+        self.lasts_to = self.lasts_to.max(span.start);
+        self.log_current(log);
+        self.append(State::Wait, span.end - span.start, log);
+        self.current = State::Exec;
+        self.logged_to = span.end;
+        self.lasts_to = span.end;
+    }
+
+    /// Gives the cycles that have passed to the current state.
+    #[inline(always)]
+    pub fn log_current(&mut self, log: &mut Vec<StateSpan>) {
+        if self.lasts_to > self.logged_to {
+            let cycles = self.lasts_to - self.logged_to;
+            self.logged_to = self.lasts_to;
+            if self.newest == Some(self.current) {
+                self.move_newest_end(self.newest_end + cycles, log);
+            } else {
+                self.append(self.current, cycles, log);
+            }
+        }
+    }
+
+    /// The wave was in `state` during `span`, which ends with the tick of its closing message. The log reaches to that
+    /// tick already, so its newest span gives up the rest.
+    pub fn close_with(&mut self, state: State, span: Range<Cycles>, log: &mut Vec<StateSpan>) {
+        let cycles = span.end - span.start;
+        self.move_newest_end(self.newest_end + Cycles(TICK) - cycles, log);
+        self.append(state, cycles, log);
+        self.logged_to = span.end;
+    }
+
+    /// The wave does nothing more until `end`.
+    pub fn idle_until(&mut self, end: Cycles, log: &mut Vec<StateSpan>) {
+        if end > self.logged_to {
+            self.append(State::Idle, end - self.logged_to, log);
+        }
+    }
+
+    fn move_newest_end(&mut self, end: Cycles, log: &mut [StateSpan]) {
+        if let Some(newest) = log.last_mut() {
+            newest.end = end.max(newest.start);
+            self.newest_end = newest.end;
+        }
+    }
+
+    #[inline(always)]
+    fn append(&mut self, state: State, cycles: Cycles, log: &mut Vec<StateSpan>) {
+        let start = self.newest_end;
+        self.newest = Some(state);
+        self.newest_end = start + cycles;
+        log.push(StateSpan { state, start, end: self.newest_end });
+    }
+}
