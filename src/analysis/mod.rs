@@ -61,8 +61,8 @@ pub use figures::{
 };
 pub use keys::{IdleCause, Key, Phase, Pipe};
 pub use observations::{
-    Activity, Barrier, CriticalLeg, Dependency, Executed, Exposure, Iteration, LoopVisit, PipeEvent, PipeEventKind,
-    ShaderMarker, Stretch,
+    Activity, Barrier, CriticalLeg, Dependency, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent,
+    PipeEventKind, ShaderMarker, Stretch,
 };
 pub use observer::Observer;
 pub use profile::Profile;

@@ -226,6 +226,18 @@ pub enum PipeEventKind<'a> {
     Analysed,
 }
 
+/// How much an observer wants to know of the pipes. Each step takes more time to find.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum PipeDetail {
+    /// The [`Exposure`]s, with [`PipeEventKind::Analysed`] and [`PipeEventKind::Unmodelled`].
+    Exposures,
+    /// All [`PipeEvent`]s as well.
+    Slices,
+    /// Their [`PipeEvent::blamed`] as well.
+    Blame,
+}
+
 /// A marker that a kernel sent, named by its code object's `.sqtt_funcmap`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ShaderMarker<'a> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::observations::{
-    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeEvent, ShaderMarker, Stretch,
+    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent, ShaderMarker, Stretch,
 };
 use crate::Result;
 use crate::code::Listing;
@@ -34,9 +34,9 @@ pub trait Observer: Send {
 
     /// Something is settled about a SIMD's pipes. Events of one pipe come in order of time.
     fn pipe(&mut self, event: &PipeEvent) {}
-    /// Whether it reads [`PipeEvent::blamed`] for gaps in this span. That takes some time to find.
-    fn wants_blamed(&self, span: &Range<Cycles>) -> bool {
-        true
+    /// What it wants to know of the pipes during this span. It may be told more.
+    fn pipe_detail(&self, span: &Range<Cycles>) -> PipeDetail {
+        PipeDetail::Blame
     }
     /// A SIMD's matrix or vector unit was idle.
     fn exposure(&mut self, exposure: &Exposure) {}

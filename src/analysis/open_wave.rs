@@ -100,7 +100,7 @@ impl<O: Observer> OpenWave<O> {
             self.waits.step(&mut executed);
             self.turns.step(&executed, &mut turns);
             self.loops.step(executed.site, record.start, listing, turns.observer, turns.observed);
-            turns.handover.pipes.add_work(&executed);
+            turns.handover.pipes.add_work(&executed, turns.observer);
             turns.observer.instruction(turns.observed, &executed);
         }
         turns.extend_leg();

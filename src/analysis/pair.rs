@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::observations::{
-    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeEvent, ShaderMarker, Stretch,
+    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent, ShaderMarker, Stretch,
 };
 use super::observer::Observer;
 use crate::Result;
@@ -62,8 +62,8 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     }
 
     #[inline(always)]
-    fn wants_blamed(&self, span: &Range<Cycles>) -> bool {
-        self.0.wants_blamed(span) || self.1.wants_blamed(span)
+    fn pipe_detail(&self, span: &Range<Cycles>) -> PipeDetail {
+        self.0.pipe_detail(span).max(self.1.pipe_detail(span))
     }
 
     fn loop_visit(&mut self, visit: &LoopVisit) {

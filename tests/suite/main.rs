@@ -7,6 +7,7 @@ mod analysis;
 mod annotate;
 mod archives;
 mod batch;
+mod beyond_the_window;
 mod budget;
 mod bundles;
 mod containers;

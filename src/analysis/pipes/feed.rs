@@ -3,7 +3,8 @@
 use super::waves::QueuedStretch;
 use super::work;
 use crate::analysis::keys::Pipe;
-use crate::analysis::observations::{Executed, Stretch};
+use crate::analysis::observations::{Executed, PipeDetail, Stretch};
+use crate::analysis::observer::Observer;
 use crate::model::{Cycles, Instruction, WaveId};
 
 /// The low half of a wave's id, which tells apart all waves that can be waiting at once.
@@ -50,9 +51,13 @@ impl PipeFeed {
     }
 
     #[inline(always)]
-    pub fn add_work(&mut self, executed: &Executed) {
+    pub fn add_work(&mut self, executed: &Executed, observer: &impl Observer) {
         let Some((pipe, cycles)) = executed.unit else { return };
         let start = work::start_of(executed.record, pipe, cycles);
+        let is_in_exposures = matches!(pipe, Pipe::Matrix | Pipe::Vector);
+        if !is_in_exposures && observer.pipe_detail(&(start..start + cycles)) == PipeDetail::Exposures {
+            return;
+        }
         let cycles = u16::try_from(cycles.0).unwrap_or(u16::MAX);
         let site = executed.site.map_or(Instruction::NO_SITE, |site| site.index() as u32);
         self.changes.push((start, Change::Work { pipe, cycles, site }));

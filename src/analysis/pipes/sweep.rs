@@ -6,7 +6,7 @@ use super::gap::{Gap, IdleSlice};
 use super::unit::{Density, Unit};
 use super::waves::{Resident, ResidentWaves};
 use crate::analysis::keys::{IdleCause, Pipe};
-use crate::analysis::observations::{Activity, Exposure, PipeEvent, PipeEventKind};
+use crate::analysis::observations::{Activity, Exposure, PipeDetail, PipeEvent, PipeEventKind};
 use crate::analysis::observer::Observer;
 use crate::code::Listing;
 use crate::model::{Cycles, Occupant, WaveId};
@@ -107,17 +107,24 @@ impl Sweep {
         listing: &Listing,
         observer: &mut impl Observer,
     ) {
-        if pipe == Pipe::Vector {
+        // If the owner's waves have ended, the work is that of another dispatch.
+        if pipe == Pipe::Vector || self.waves.has_strangers() {
             self.advance(span.start, listing, observer);
         }
-        let unit = &self.units[pipe as usize];
-        let span = span.start.max(unit.busy_until)..span.end.max(unit.busy_until);
+        let unit = &mut self.units[pipe as usize];
+        let own = span.start.max(unit.busy_until)..span.end.max(unit.busy_until);
         let joins = unit.absorbs(span.start, self.density.is_crowded());
-        self.density.count_instruction(!joins);
+        // A window can end all waves before their last records issue.
+        let is_too_late = || !joins && !self.waves.last_beyond(span.start);
+        if observer.pipe_detail(&own) == PipeDetail::Exposures || is_too_late() {
+            unit.busy_until = own.end;
+            return;
+        }
         if !joins {
             self.end_slice(pipe, listing, observer);
         }
-        self.units[pipe as usize].add(span, site);
+        self.density.count_instruction(!joins);
+        self.units[pipe as usize].add(own, site);
     }
 
     /// All work that starts before `time` has been played.
@@ -128,7 +135,8 @@ impl Sweep {
 
     /// Reports all that is still open, and ends the owner's time.
     pub fn close(&mut self, listing: &Listing, observer: &mut impl Observer) {
-        let end = self.units.iter().map(|unit| unit.reported_until).fold(self.now, Cycles::max);
+        // Only the matrix unit has a queue, and so can have reported work that lies ahead.
+        let end = self.now.max(self.units[Pipe::Matrix as usize].reported_until);
         self.account(None, end, listing, observer);
         for &pipe in Pipe::ALL {
             self.units[pipe as usize].stop_at(end);
@@ -185,10 +193,16 @@ impl Sweep {
         if exposure.matrix_idle > Cycles(0) || vector_idle > Cycles(0) {
             observer.exposure(&exposure);
         }
-        if owner.explains_gaps && !matrix_idle.is_empty() {
+        if !owner.explains_gaps || matrix_idle.is_empty() {
+            return;
+        }
+        let detail = observer.pipe_detail(&matrix_idle);
+        let mut report = |slice| owner.report_idle(slice, listing, observer);
+        if detail == PipeDetail::Exposures {
+            self.gap.close(&mut report);
+        } else {
             let cause = blame.map_or(IdleCause::NoWave, |blame| blame.code.idle_cause());
-            let blame = blame.filter(|_| observer.wants_blamed(&matrix_idle));
-            self.gap.extend(cause, blame, matrix_idle, &mut |slice| owner.report_idle(slice, listing, observer));
+            self.gap.extend(cause, blame.filter(|_| detail == PipeDetail::Blame), matrix_idle, &mut report);
         }
     }
 

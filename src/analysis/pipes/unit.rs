@@ -30,12 +30,14 @@ pub(super) struct Unit {
 }
 
 impl Unit {
-    /// Whether work from `start` on is near enough to join the open slice.
+    /// Whether work from `start` on is near enough to join the open slice. Work that overlaps it always is.
     #[inline]
     pub fn absorbs(&self, start: Cycles, is_crowded: bool) -> bool {
         let Some(slice) = &self.open else { return false };
         let gap = start - slice.span.end;
-        if is_crowded { gap <= WIDE_GAP } else { gap <= SHORT_GAP && start - slice.span.start < LONG_SLICE }
+        let is_near =
+            if is_crowded { gap <= WIDE_GAP } else { gap <= SHORT_GAP && start - slice.span.start < LONG_SLICE };
+        is_near || start < slice.span.end
     }
 
     /// Adds an instruction to the open slice, or opens one with it.
@@ -99,6 +101,13 @@ mod tests {
     fn a_short_slice_bridges_a_short_gap() {
         assert!(absorbs(100, 4, false) && !absorbs(100, 5, false));
         assert!(absorbs(251, 4, false) && !absorbs(252, 4, false));
+    }
+
+    #[test]
+    fn a_long_slice_takes_in_only_what_overlaps_it() {
+        let mut unit = Unit::default();
+        unit.add(Cycles(0)..Cycles(1000), None);
+        assert!(unit.absorbs(Cycles(999), false) && !unit.absorbs(Cycles(1000), false));
     }
 
     #[test]

@@ -80,36 +80,53 @@ pub(super) struct Nearest {
     pub is_owners: bool,
 }
 
-/// The waves are in the order in which they began.
 #[derive(Default)]
-pub(super) struct ResidentWaves(Vec<Resident>);
+pub(super) struct ResidentWaves {
+    /// These are in the order in which they began.
+    waves: Vec<Resident>,
+    has_strangers: bool,
+}
 
 impl ResidentWaves {
     pub fn add(&mut self, wave: Resident) {
-        let position = self.0.partition_point(|other| other.id < wave.id);
-        self.0.insert(position, wave);
+        let position = self.waves.partition_point(|other| other.id < wave.id);
+        self.waves.insert(position, wave);
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Resident> {
-        self.0.iter_mut()
+        self.waves.iter_mut()
     }
 
     /// The SIMD's time is from now on booked to the dispatch of this wave.
     pub fn hand_over_to(&mut self, owner: &Occupant) {
-        for wave in &mut self.0 {
+        for wave in &mut self.waves {
             wave.is_owners = wave.has_dispatch_of(owner);
         }
+        self.has_strangers = true;
+    }
+
+    /// Whether any wave may be of another dispatch than the owner's.
+    #[inline(always)]
+    pub fn has_strangers(&self) -> bool {
+        self.has_strangers
+    }
+
+    /// Whether any wave ends after `time`.
+    #[inline]
+    pub fn last_beyond(&self, time: Cycles) -> bool {
+        self.waves.iter().any(|wave| !wave.has_ended || wave.known_until > time)
     }
 
     /// The oldest wave that is resident at `time`, if none of the owner's dispatch is.
     pub fn heir(&mut self, time: Cycles) -> Option<&Resident> {
         self.forget_before(time);
-        if self.0.iter().any(|wave| wave.is_owners) { None } else { self.0.first() }
+        if self.waves.iter().any(|wave| wave.is_owners) { None } else { self.waves.first() }
     }
 
     /// Forgets what lies before `time`, which [`Self::nearest`] does only for the waves that it has to look at.
     pub fn forget_before(&mut self, time: Cycles) {
-        self.0.retain_mut(|wave| wave.stretch_at(time).is_some() || !wave.has_ended);
+        self.waves.retain_mut(|wave| wave.stretch_at(time).is_some() || !wave.has_ended);
+        self.has_strangers = self.waves.iter().any(|wave| !wave.is_owners);
     }
 
     /// Of waves that are equally near, the oldest counts. There is none if no wave is resident at `time`.
@@ -119,7 +136,7 @@ impl ResidentWaves {
         let mut nearest = Nearest { blame: Activity::new(CauseCode::GAP, None), until: Cycles::MAX, is_owners: true };
         let mut least_distance = u8::MAX;
         let mut is_any_resident = false;
-        for wave in &mut self.0 {
+        for wave in &mut self.waves {
             let Some(stretch) = wave.stretch_at(time) else {
                 is_any_resident |= !wave.has_ended;
                 continue;
@@ -131,7 +148,8 @@ impl ResidentWaves {
                 least_distance = distance;
                 nearest.blame = stretch.activity;
                 nearest.is_owners = wave.is_owners;
-                if distance == 0 {
+                // None can be nearer. Among strangers, the end of the owner's last wave must not be missed.
+                if distance == 0 && !self.has_strangers {
                     break;
                 }
             }

@@ -20,7 +20,8 @@ use self::tally::Tally;
 use super::cause::WaveCause;
 use super::figures::{BarrierFigures, CodeLocation, CyclesBy, KernelFigures, MarkerFigures, Merge, Spell, Work};
 use super::observations::{
-    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeEvent, PipeEventKind, ShaderMarker, Stretch,
+    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent, PipeEventKind, ShaderMarker,
+    Stretch,
 };
 use super::observer::Observer;
 use super::profile::{GroupKey, Profile};
@@ -48,6 +49,8 @@ pub enum Grouping {
 pub struct Profiler {
     se: u32,
     grouping: Grouping,
+    /// Whether it adds up the slices of the pipes.
+    counts_slices: bool,
     /// The position of each group in `tallies`.
     positions: FxHashMap<GroupKey, usize>,
     /// The owner of a SIMD that was last asked for, which is nearly always the next too, and its tally.
@@ -90,6 +93,7 @@ impl Profiler {
         Self {
             se,
             grouping,
+            counts_slices: true,
             positions: FxHashMap::default(),
             latest_owner: None,
             tallies: Vec::new(),
@@ -99,6 +103,13 @@ impl Profiler {
             latest: Cycles(0),
             is_damaged: false,
         }
+    }
+
+    /// As [`Self::new`] for kernels, but quicker. It finds the same ledgers and findings. The pipes'
+    /// [`busy`](super::PipeFigures::busy) and [`matrix_idle`](super::PipeFigures::matrix_idle) stay 0, and so does
+    /// [`MatrixCheck::modelled`](super::MatrixCheck::modelled).
+    pub fn for_findings(se: u32) -> Self {
+        Self { counts_slices: false, ..Self::new(se, Grouping::Kernel) }
     }
 
     /// What it has found, once the stream is done.
@@ -240,6 +251,9 @@ impl Observer for Profiler {
 
     #[inline(always)]
     fn pipe(&mut self, event: &PipeEvent) {
+        if !self.counts_slices && !matches!(event.kind, PipeEventKind::Analysed | PipeEventKind::Unmodelled(_)) {
+            return;
+        }
         let tally = self.tally_of_owner(event.owner_id, event.owner);
         let simd = tally.pipes_of(event.owner.place);
         let length = event.span.end - event.span.start;
@@ -266,8 +280,9 @@ impl Observer for Profiler {
         idle.vector += exposure.vector_idle;
     }
 
-    fn wants_blamed(&self, _: &Range<Cycles>) -> bool {
-        false
+    #[inline(always)]
+    fn pipe_detail(&self, _: &Range<Cycles>) -> PipeDetail {
+        if self.counts_slices { PipeDetail::Slices } else { PipeDetail::Exposures }
     }
 
     fn loop_visit(&mut self, visit: &LoopVisit) {
@@ -346,7 +361,7 @@ impl Observer for Profiler {
     }
 
     fn split_off(&mut self, _: WaveShard) -> Option<Self> {
-        Some(Self::new(self.se, self.grouping))
+        Some(Self { counts_slices: self.counts_slices, ..Self::new(self.se, self.grouping) })
     }
 
     fn merge_back(&mut self, shard: Self, listing: &Listing) {

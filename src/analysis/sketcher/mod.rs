@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::cause::WaveCause;
 use super::figures::{Bar, CloseUp, CodeLocation, KernelFigures, Pictures, Residency, Spell};
 use super::keys::Pipe;
-use super::observations::{Executed, PipeEvent, PipeEventKind, Stretch};
+use super::observations::{Executed, PipeDetail, PipeEvent, PipeEventKind, Stretch};
 use super::observer::Observer;
 use crate::model::{Address, CaptureInfo, Class, Cycles, Occupant, Place, StreamClock, StreamInfo, Wave};
 
@@ -142,8 +142,8 @@ impl Observer for Sketcher {
         }
     }
 
-    fn wants_blamed(&self, _: &Range<Cycles>) -> bool {
-        false
+    fn pipe_detail(&self, _: &Range<Cycles>) -> PipeDetail {
+        PipeDetail::Slices
     }
 
     fn arrive(&mut self, occupant: &Occupant, time: Cycles) {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::attributes::Attributes;
 use super::spans::{SpanKey, SpanMaker};
-use crate::analysis::{Observer, ShaderMarker};
+use crate::analysis::{Observer, PipeDetail, ShaderMarker};
 use crate::proto::otlp::Span;
 use crate::{CaptureInfo, Cycles, Occupant, Place, StreamInfo, Wave};
 
@@ -133,8 +133,8 @@ impl Observer for Collector {
 
     fn begin_wave(&mut self, _: &Wave) {}
 
-    fn wants_blamed(&self, _: &Range<Cycles>) -> bool {
-        false
+    fn pipe_detail(&self, _: &Range<Cycles>) -> PipeDetail {
+        PipeDetail::Exposures
     }
 
     fn arrive(&mut self, occupant: &Occupant, time: Cycles) {

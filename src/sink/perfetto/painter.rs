@@ -11,7 +11,9 @@ use super::left_out::Drawn;
 use super::overall::OverallRows;
 use super::pipes::PipeRows;
 use super::scene::Scene;
-use crate::analysis::{Barrier, Executed, Iteration, Observer, PipeEvent, ShaderMarker, Stretch, WaveCause};
+use crate::analysis::{
+    Barrier, Executed, Iteration, Observer, PipeDetail, PipeEvent, ShaderMarker, Stretch, WaveCause,
+};
 use crate::{
     CaptureInfo, Cycles, Error, Event, EventKind, InputProblem, Listing, Occupant, Place, Result, StateSpan,
     StreamInfo, Wave, WaveShard, limits,
@@ -99,8 +101,8 @@ impl Observer for Painter {
     }
 
     #[inline(always)]
-    fn wants_blamed(&self, span: &Range<Cycles>) -> bool {
-        self.scene.touches_detail(span)
+    fn pipe_detail(&self, span: &Range<Cycles>) -> PipeDetail {
+        if self.scene.touches_detail(span) { PipeDetail::Blame } else { PipeDetail::Exposures }
     }
 
     fn barrier(&mut self, barrier: &Barrier) {

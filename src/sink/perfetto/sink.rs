@@ -13,7 +13,7 @@ use super::merge::OtherTrace;
 use super::options::{Clock, PerfettoOptions};
 use super::packets;
 use super::painter::Painter;
-use crate::analysis::{Analyzer, Grouping, Profiler};
+use crate::analysis::{Analyzer, Profiler};
 use crate::{
     CaptureInfo, CaptureSummary, Error, HostClock, InputProblem, Needs, Result, StreamInfo, TraceSink, Warning,
 };
@@ -155,7 +155,7 @@ impl<W: Write> TraceSink for PerfettoSink<W> {
         // To Perfetto, the id 0 means no track.
         let canvas = self.canvas(1 + stream.index as u64, capture.streams.len());
         let painter = Painter::new(canvas, self.frame, capture, stream, self.options.states);
-        Ok(Analyzer::new((painter, Profiler::new(stream.se, Grouping::Kernel))))
+        Ok(Analyzer::new((painter, Profiler::for_findings(stream.se))))
     }
 
     fn end_stream(&mut self, stream: PerfettoStream) -> Result<()> {

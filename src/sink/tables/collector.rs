@@ -10,7 +10,7 @@ use super::destination::TablePart;
 use super::markers::{Markers, Side};
 use super::rows::{CounterRow, InstructionRow, IterationRow, WaveRow, wave_key};
 use super::table::Table;
-use crate::analysis::{Iteration, Observer, ShaderMarker};
+use crate::analysis::{Iteration, Observer, PipeDetail, ShaderMarker};
 use crate::{
     CaptureInfo, CounterSample, Cycles, Event, EventKind, Instruction, Listing, Occupant, Place, Result, StreamInfo,
     Wave,
@@ -121,8 +121,8 @@ impl<P: TablePart> Observer for Collector<P> {
         }]);
     }
 
-    fn wants_blamed(&self, _: &Range<Cycles>) -> bool {
-        false
+    fn pipe_detail(&self, _: &Range<Cycles>) -> PipeDetail {
+        PipeDetail::Exposures
     }
 
     fn arrive(&mut self, occupant: &Occupant, time: Cycles) {
