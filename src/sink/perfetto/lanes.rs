@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::canvas::{Channel, Track};
 use super::event::EventWriter;
+use super::flows::FlowIds;
 use super::instruction_fields::InstructionFields;
 use super::rank::in_traced_cu as rank;
 use super::scene::Scene;
@@ -15,10 +16,6 @@ use super::states::StateRow;
 use super::vocabulary::{Arg, Colour, SliceCategory};
 use crate::analysis::{Executed, IdleCause, Iteration};
 use crate::{Cycles, Listing, Place, StateSpan, Wave};
-
-/// From the top down, a flow's id holds the number of the stream, of the wave, and of the record at which it starts.
-const FLOW_STREAM_SHIFT: u32 = 52;
-const FLOW_WAVE_SHIFT: u32 = 28;
 
 pub(super) struct Lanes {
     channel: Channel,
@@ -38,6 +35,7 @@ struct SlotTracks {
     /// The time of the latest event on `lane`.
     drawn_until: Cycles,
     states: Option<StateRow>,
+    flows: FlowIds,
 }
 
 /// An open wave on its lane.
@@ -49,8 +47,6 @@ pub struct Lane {
     /// The iterations that the wave is in, outermost first.
     iterations: Vec<OpenIteration>,
     instruction: Option<OpenInstruction>,
-    /// The id of the flow that would start at the wave's first record.
-    first_flow: u64,
 }
 
 struct OpenIteration {
@@ -98,15 +94,14 @@ impl Lanes {
 
     pub fn begin_wave(&mut self, scene: &mut Scene, wave: &Wave) -> Lane {
         let place = wave.occupant.place;
-        let tracks = match self.free.get_mut(&place).and_then(Vec::pop) {
+        let stream = scene.frame.streams_before + scene.stream.index as u64;
+        let mut tracks = match self.free.get_mut(&place).and_then(Vec::pop) {
             Some(tracks) => tracks,
-            None => self.new_tracks(scene, place),
+            None => self.new_tracks(scene, place, FlowIds::new(stream, wave.id)),
         };
-        // Streams are counted from 1, so that no flow has the id 0.
-        let stream = scene.frame.streams_before + scene.stream.index as u64 + 1;
-        let first_flow = (stream << FLOW_STREAM_SHIFT) ^ (wave.id.0 << FLOW_WAVE_SHIFT);
+        tracks.flows.begin_wave(stream, wave.id);
         let undrawn = Some(Box::new(wave.clone()));
-        let mut lane = Lane { place, tracks, undrawn, iterations: Vec::new(), instruction: None, first_flow };
+        let mut lane = Lane { place, tracks, undrawn, iterations: Vec::new(), instruction: None };
         if scene.shows_wave(wave.begin) {
             lane.draw_wave(scene);
         }
@@ -150,12 +145,14 @@ impl Lanes {
         if record.stall > Cycles(0) {
             event.number(Arg::Stall, record.stall.0);
         }
-        if executed.is_awaitable {
-            event.begin_flow(lane.flow_from(executed.number));
+        if executed.is_awaitable
+            && let Some(site) = executed.site
+        {
+            event.begin_flow(lane.tracks.flows.begin(executed.number, site.index()));
         }
         for awaited in executed.waited_for {
             if detail.contains(&awaited.start) {
-                event.end_flow(lane.flow_from(awaited.number));
+                event.end_flow(lane.tracks.flows.end(awaited.number, awaited.site));
             }
         }
         lane.instruction = Some(OpenInstruction { end: record.end(), duration: record.duration });
@@ -174,7 +171,7 @@ impl Lanes {
         self.free.entry(lane.place).or_default().push(lane.tracks);
     }
 
-    fn new_tracks(&self, scene: &mut Scene, place: Place) -> SlotTracks {
+    fn new_tracks(&self, scene: &mut Scene, place: Place, flows: FlowIds) -> SlotTracks {
         let name = format!("SIMD {} slot {}", place.simd, place.slot);
         let row = scene.traced_row(place.cu, &name, rank::lane(place));
         let lane = scene.canvas.new_track(self.channel, row);
@@ -182,7 +179,7 @@ impl Lanes {
             let row = scene.traced_row(place.cu, format!("{name} states"), rank::states(place));
             StateRow::new(scene.canvas.new_track(channel, row))
         });
-        SlotTracks { lane, drawn_until: Cycles(0), states }
+        SlotTracks { lane, drawn_until: Cycles(0), states, flows }
     }
 
     #[inline(never)]
@@ -266,10 +263,5 @@ impl Lane {
     fn end_slice<'a>(&mut self, scene: &'a mut Scene, time: Cycles) -> EventWriter<'a> {
         let time = self.tracks.advance(scene, time);
         scene.canvas.end(self.tracks.lane, time)
-    }
-
-    #[inline(always)]
-    fn flow_from(&self, record_number: u64) -> u64 {
-        self.first_flow.wrapping_add(record_number)
     }
 }

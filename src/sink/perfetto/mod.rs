@@ -24,6 +24,7 @@ mod counters;
 mod deflate;
 mod engine;
 mod event;
+mod flows;
 mod frame;
 mod instruction_fields;
 mod lanes;
