@@ -21,7 +21,7 @@ pub fn threads(inputs: &Inputs) {
 /// Gives the time on one thread.
 fn on_two_threads(inputs: &Inputs, name: &str, arguments: &str, folder: &str) -> f64 {
     let yardstick = Yardstick::new(inputs, folder);
-    let [theirs, one, two, pair, decoding] = in_turns(3, || {
+    let [theirs, one, two, pair, decoding] = in_turns(5, || {
         [
             yardstick.measure(),
             ours(&format!("{arguments} -j1")),
