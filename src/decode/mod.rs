@@ -21,6 +21,7 @@ mod realtime_samples;
 mod registers;
 mod rocm_markers;
 mod setup;
+mod states;
 mod stream;
 mod survey;
 #[cfg(test)]

@@ -212,7 +212,8 @@ fn damage_beyond_the_limit_is_counted_at_the_end() {
 
 #[test]
 fn a_long_wave_comes_in_parts_with_nothing_lost() {
-    for (generation, jump, cycles) in [(Gfx9, 7, 4), (Gfx12, 5, 1)] {
+    // Parts are cut between steps of the scan, so their sizes differ by generation.
+    for (generation, jump, cycles, first_parts) in [(Gfx9, 7, 4, [3574, 4596]), (Gfx12, 5, 1, [9098, 9620])] {
         let mut script = Script::new(generation);
         script.dispatch(0, 0, 0x1000).start(0, WAVE);
         // Each jump is answered nearly as late as it can be, so one is open wherever a part ends.
@@ -224,9 +225,11 @@ fn a_long_wave_comes_in_parts_with_nothing_lost() {
             }
         }
         let wave = script.decode().waves.remove(0);
+        assert_eq!(wave.parts[..2], first_parts);
         assert!(wave.parts.len() > 3 && wave.parts.iter().all(|&records| records < 12_000), "{:?}", wave.parts);
         let records = wave.whole.instructions.iter().map(|record| (record.start.0, record.duration.0));
         assert!(records.eq((0..30_000).map(|index| (8 * index, cycles))));
+        assert_eq!(wave.anchors()[0], (0, 0x1000));
         assert_eq!(wave.anchors()[1..], Vec::from_iter(jumps.map(|index| (index + 1, 4 * (index + 499)))));
         assert_eq!(wave.states(), ["exec 239992"]);
     }

@@ -98,7 +98,7 @@ impl Gfx9Frames {
 
     /// The ISSUE tokens of one SIMD, but for any among the `unscanned`.
     #[inline(always)]
-    pub fn issues(&self, simd: usize) -> impl ExactSizeIterator<Item = ShortToken> + Clone {
+    pub fn issues(&self, simd: usize) -> impl Iterator<Item = ShortToken> {
         self.issues[..self.issue_counts.of(simd)].iter().map(move |row| row[simd % SIMDS])
     }
 

@@ -6,7 +6,6 @@ mod ops;
 mod order_tests;
 mod slots;
 mod stall_marks;
-mod states;
 #[cfg(test)]
 mod tests;
 mod traced_cu;

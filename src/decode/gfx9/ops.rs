@@ -22,7 +22,7 @@ const SMEM_WRITE: u32 = 16;
 const SALU_64: u32 = 17;
 const VALU_64: u32 = 18;
 const FIRST_REPLAY: u32 = 19;
-const MATRIX: u32 = 28;
+pub(super) const MATRIX: u32 = 28;
 /// The wave enters the trap handler.
 pub(super) const TRAP: u32 = 29;
 pub(super) const COUNT: usize = 32;
@@ -49,7 +49,6 @@ pub(super) struct Op {
     pub latency: u8,
     /// Whether it closes a record and does nothing else.
     pub is_plain: bool,
-    pub matrix: bool,
 }
 
 const fn describe(op: u32) -> Op {
@@ -66,12 +65,7 @@ const fn describe(op: u32) -> Op {
         TRAP => (Category::Context, 0),
         _ => (Category::None, 0),
     };
-    Op {
-        category,
-        latency,
-        matrix: op == MATRIX,
-        is_plain: !matches!(category, Category::None) && !matches!(op, WRITE_PC | TRAP),
-    }
+    Op { category, latency, is_plain: !matches!(category, Category::None) && !matches!(op, WRITE_PC | TRAP) }
 }
 
 /// [`describe`] as a table, because the ops follow each other unpredictably.

@@ -2,8 +2,9 @@
 
 use super::ops::{Effect, Op};
 use crate::decode::engine::Engine;
+use crate::decode::states::States;
 use crate::decode::wave_log::WaveLog;
-use crate::model::{Address, Category, Cycles, Instruction, Occupant, State, StateSpan, WaveId};
+use crate::model::{Address, Category, Cycles, Instruction, Occupant, State, WaveId};
 
 const CYCLE: Cycles = Cycles(1);
 
@@ -15,11 +16,7 @@ pub(super) struct TracedWave {
     last_inst: Cycles,
     /// Whether the wave has had an anchor, or expected one. Until then NEW_PC is ignored.
     has_anchor: bool,
-    state: State,
-    /// The time up to which the log has the wave's states.
-    states_logged_to: Cycles,
-    /// The latest time at which a state was entered or confirmed.
-    state_lasts_to: Cycles,
+    states: States,
     /// On MI400, whether a matrix scale was loaded for the next instruction.
     scale_loaded: bool,
     /// On MI400, whether an instruction has faulted. The wave is stalled until that is issued again.
@@ -35,9 +32,7 @@ impl TracedWave {
             log: WaveLog::begin(engine, occupant, time),
             in_handler: false,
             last_inst: Cycles(0),
-            state: State::Idle,
-            states_logged_to: time,
-            state_lasts_to: time,
+            states: States::new(time),
             scale_loaded: false,
             replaying: false,
             ready_counts_from: Cycles(0),
@@ -57,27 +52,9 @@ impl TracedWave {
         self.log.count() - 1
     }
 
-    /// The wave is in `state` from `time` on, or from the time that its states have reached if that is later.
     #[inline(always)]
     fn enter(&mut self, state: State, time: Cycles) {
-        self.state_lasts_to = self.state_lasts_to.max(time);
-        if state != self.state {
-            self.log_current_state();
-            self.state = state;
-        }
-    }
-
-    /// Gives the cycles that have passed to the current state.
-    #[inline(always)]
-    fn log_current_state(&mut self) {
-        let end = self.state_lasts_to;
-        if end > self.states_logged_to {
-            match self.log.states.last_mut() {
-                Some(last) if last.state == self.state => last.end = end,
-                _ => self.log.states.push(StateSpan { state: self.state, start: self.states_logged_to, end }),
-            }
-            self.states_logged_to = end;
-        }
+        self.states.enter(state, time, &mut self.log.states);
     }
 
     /// Handles WAVE_READY: the wave could issue, and stalls until it does.
@@ -95,19 +72,11 @@ impl TracedWave {
         if self.in_handler {
             return false;
         }
-        let record = |start| Instruction {
-            matrix: op.effect == Effect::Matrix,
-            ..Instruction::new(op.category, start, time, Cycles(op.cycles.into()))
-        };
-        // Most issues follow another, and a path of their own makes decoding 5 % quicker.
-        if self.state == State::Exec {
-            self.state_lasts_to = self.state_lasts_to.max(time);
-            self.log.records.push(record(time));
-            return true;
-        }
-        let start = if self.state == State::Stall { self.state_lasts_to.min(time) } else { time };
+        let start = if self.states.current() == State::Stall { self.states.lasts_to().min(time) } else { time };
+        let mut record = Instruction::new(op.category, start, time, Cycles(op.cycles.into()));
+        record.matrix = op.effect == Effect::Matrix;
         self.enter(State::Exec, time);
-        self.log.records.push(record(start));
+        self.log.records.push(record);
         true
     }
 
@@ -134,7 +103,7 @@ impl TracedWave {
                 time = time - CYCLE;
                 op.cycles += 1;
             }
-            if self.replaying && self.state == State::Stall && self.state_lasts_to < time {
+            if self.replaying && self.states.current() == State::Stall && self.states.lasts_to() < time {
                 self.replaying = false;
                 self.ready_counts_from = time + CYCLE;
             }
@@ -203,32 +172,18 @@ impl TracedWave {
             self.remove_newest_record();
         }
         if let Some(&faulted) = self.log.records.last() {
-            self.cut_states_at(faulted.start - CYCLE);
+            self.states.cut_at(faulted.start - CYCLE, &mut self.log.states);
             if matches!(faulted.category, Category::Vmem | Category::Lds | Category::Smem) {
                 self.remove_newest_record();
             }
         }
-        self.enter(State::Stall, self.state_lasts_to);
+        self.enter(State::Stall, self.states.lasts_to());
         self.replaying = true;
         self.ready_counts_from = Cycles::MAX;
     }
 
     fn remove_newest_record(&mut self) {
         self.log.remove(self.log.records.len() - 1);
-    }
-
-    /// Takes back the states from `time` on, as far as they have not been handed on.
-    fn cut_states_at(&mut self, time: Cycles) {
-        self.log_current_state();
-        let states = &mut self.log.states;
-        let earliest = states.first().map_or(self.states_logged_to, |first| first.start);
-        let cut = time.clamp(earliest, self.state_lasts_to);
-        states.truncate(states.partition_point(|span| span.start < cut));
-        if let Some(last) = states.last_mut() {
-            last.end = cut;
-        }
-        self.states_logged_to = cut;
-        self.state_lasts_to = cut;
     }
 
     pub fn enter_handler(&mut self) {
@@ -263,14 +218,14 @@ impl TracedWave {
             let start = last.end();
             self.log.records.push(Instruction::new(Category::Message, start, start, time - start));
         }
-        self.state_lasts_to = self.state_lasts_to.max(time);
-        self.log_current_state();
+        self.enter(self.states.current(), time);
+        self.states.log_current(&mut self.log.states);
         self.log.end(engine, time, true);
     }
 
     /// The stream has ended before the wave.
     pub fn abandon(mut self, engine: &mut Engine) {
-        self.log_current_state();
+        self.states.log_current(&mut self.log.states);
         let end = self.log.estimated_end().max(self.last_inst);
         self.log.end(engine, end, false);
     }

@@ -111,12 +111,12 @@ impl<'a> EventWriter<'a> {
 
     #[inline(always)]
     pub fn number(&mut self, name: Arg, value: impl Into<u64>) -> &mut Self {
-        self.number_annotation(name, key::UINT_VALUE, value.into())
+        self.annotation(name, |out| out.number(key::UINT_VALUE, value.into()))
     }
 
     /// Adds a number that the UI shows in hex.
     pub fn hex(&mut self, name: Arg, value: impl Into<u64>) -> &mut Self {
-        self.number_annotation(name, key::POINTER_VALUE, value.into())
+        self.annotation(name, |out| out.number(key::POINTER_VALUE, value.into()))
     }
 
     pub fn fraction(&mut self, name: Arg, value: f64) -> &mut Self {
@@ -127,7 +127,7 @@ impl<'a> EventWriter<'a> {
     #[inline(always)]
     pub fn flag(&mut self, name: Arg, is_set: bool) -> &mut Self {
         if is_set {
-            self.number_annotation(name, key::BOOL_VALUE, 1);
+            self.annotation(name, |out| out.number(key::BOOL_VALUE, 1));
         }
         self
     }
@@ -137,7 +137,7 @@ impl<'a> EventWriter<'a> {
     }
 
     pub fn interned_text(&mut self, name: Arg, iid: u64) -> &mut Self {
-        self.number_annotation(name, key::STRING_VALUE_IID, iid)
+        self.annotation(name, |out| out.number(key::STRING_VALUE_IID, iid))
     }
 
     /// Adds the four arguments that say where a wave runs.
@@ -176,15 +176,6 @@ impl<'a> EventWriter<'a> {
     /// Gives a counter's sample any value.
     pub fn level(&mut self, value: f64) {
         self.out.fixed64(key::DOUBLE_COUNTER_VALUE, value.to_bits());
-    }
-
-    #[inline(always)]
-    fn number_annotation(&mut self, name: Arg, key: u64, value: u64) -> &mut Self {
-        self.annotation(
-            name,
-            #[inline(always)]
-            |out| out.number(key, value),
-        )
     }
 
     #[inline(always)]

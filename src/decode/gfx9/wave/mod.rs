@@ -11,8 +11,8 @@ use std::hint::select_unpredictable;
 
 use super::ops::{self, OPS, Op};
 use super::stall_marks::StallMarks;
-use super::states::States;
 use crate::decode::engine::Engine;
+use crate::decode::states::States;
 use crate::decode::wave_log::WaveLog;
 use crate::model::{Address, Category, Cycles, Instruction, Occupant, State};
 use crate::token::{Origin, ShortToken, gfx9};
@@ -198,7 +198,7 @@ impl TracedWave {
             clip(&mut records[previous], issued);
             previous_end = records[previous].end();
         }
-        let Op { category, latency, matrix, .. } = OPS[op as usize % ops::COUNT];
+        let Op { category, latency, .. } = OPS[op as usize % ops::COUNT];
         self.open_records -= 1;
         if category == Category::None {
             return self.drop_oldest_open(op, time);
@@ -210,7 +210,7 @@ impl TracedWave {
         let stall_began = self.stall_marks.claim_before(issued);
         let start = select_unpredictable(stall_began < issued, stall_began.max(previous_end), issued);
         record.category = category;
-        record.matrix = matrix;
+        record.matrix = op == ops::MATRIX;
         record.start = start;
         record.stall = issued - start;
         record.duration = (Cycles(issued.0 + cycles.0) - start).max(TICK);

@@ -6,8 +6,7 @@ use std::hint::select_unpredictable;
 use super::{Phase, TracedWave, code};
 use crate::decode::gfx9::ops::{self, OPS};
 use crate::model::{Instruction, State};
-use crate::token::gfx9::INST;
-use crate::token::{Field, Origin, ShortToken};
+use crate::token::{Origin, ShortToken};
 
 impl TracedWave {
     /// Handles an INST token, with those of the slot's `codes` that must come first.
@@ -63,12 +62,10 @@ impl TracedWave {
             self.states.enter(State::Exec, issued, &mut self.log.states);
         }
 
-        let simd = INST.bits(Field::Simd).short().of(inst.word());
-        let cycles = phase.cycles_of_issue(simd as u8, op.latency, issued, origin.time_of(inst));
+        let cycles = phase.cycles_of_issue(self.log.wave.occupant.place.simd, op.latency, issued, origin.time_of(inst));
+        let record = Instruction::new(op.category, start, issued, cycles);
         self.replayable[op_number as usize] = Some(self.log.count());
-        self.log
-            .records
-            .push(Instruction { matrix: op.matrix, ..Instruction::new(op.category, start, issued, cycles) });
+        self.log.records.push(Instruction { matrix: op_number == ops::MATRIX, ..record });
         true
     }
 }

@@ -1,12 +1,12 @@
-//! The states of a traced wave on gfx9.
+//! The states of a traced wave.
 //!
-//! AMD gives a state only a length, so each begins where the one before it ends. Where records overlap, the spans
-//! drift away from the real times.
+//! AMD gives a state only a length, so each begins where the one before it ends. Where gfx9's records overlap, the
+//! spans drift away from the real times.
 
 use std::ops::Range;
 
 use crate::model::{Cycles, State, StateSpan};
-use crate::token::gfx9::TICK;
+use crate::token::gfx9;
 
 /// Every call must be given the wave's log of spans, which may lose all but its newest in between.
 pub(super) struct States {
@@ -25,7 +25,18 @@ impl States {
         Self { current: State::Idle, logged_to: begin, lasts_to: begin, newest: None, newest_end: begin }
     }
 
-    /// The wave is in `state` from `time` on.
+    #[inline(always)]
+    pub fn current(&self) -> State {
+        self.current
+    }
+
+    /// The latest time at which a state was entered or confirmed.
+    #[inline(always)]
+    pub fn lasts_to(&self) -> Cycles {
+        self.lasts_to
+    }
+
+    /// The wave is in `state` from `time` on, or from the time that its states have reached if that is later.
     #[inline(always)]
     pub fn enter(&mut self, state: State, time: Cycles, log: &mut Vec<StateSpan>) {
         self.lasts_to = self.lasts_to.max(time);
@@ -60,13 +71,23 @@ impl States {
         }
     }
 
-    /// The wave was in `state` during `span`, which ends with the tick of its closing message. The log reaches to that
+    /// The wave was in `state` during `span`, which ends with the tick of its closing message on gfx9. The log reaches to that
     /// tick already, so its newest span gives up the rest.
     pub fn close_with(&mut self, state: State, span: Range<Cycles>, log: &mut Vec<StateSpan>) {
         let cycles = span.end - span.start;
-        self.move_newest_end(self.newest_end + Cycles(TICK) - cycles, log);
+        self.move_newest_end(self.newest_end + Cycles(gfx9::TICK) - cycles, log);
         self.append(state, cycles, log);
         self.logged_to = span.end;
+    }
+
+    /// Takes back the states from `time` on, as far as they have not been handed on. They must not have drifted.
+    pub fn cut_at(&mut self, time: Cycles, log: &mut Vec<StateSpan>) {
+        self.log_current(log);
+        let earliest = log.first().map_or(self.logged_to, |first| first.start);
+        let cut = time.clamp(earliest, self.lasts_to);
+        log.truncate(log.partition_point(|span| span.start < cut));
+        self.move_newest_end(cut, log);
+        *self = Self { current: self.current, newest: log.last().map(|span| span.state), ..Self::new(cut) };
     }
 
     /// The wave does nothing more until `end`.
