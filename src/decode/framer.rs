@@ -70,7 +70,7 @@ impl Framer {
             self.reader.frame_rare(bytes, limit, &mut step.frames);
         }
         if step.is_decoded {
-            step.frames.gfx9.sort_codes();
+            step.frames.gfx9.sort_codes(Method::Fastest);
         }
 
         step.bytes = start..self.reader.offset();

@@ -122,12 +122,13 @@ impl Gfx9Reader {
             if self.at_frequent_token(bytes) {
                 buffer.restart(self.offset, self.clock);
                 self.scan(bytes, method, self.offset + TokenBuffer::POSITIONS, Some(buffer));
-                frames.push_buffer(buffer, bytes);
+                frames.push_buffer(method, buffer);
             }
             if !self.frame_one(bytes, frames) {
                 break;
             }
         }
+        frames.sort_tokens(method);
     }
 
     /// As [`Self::frame`], but leaves out nearly all frequent tokens.
@@ -139,6 +140,7 @@ impl Gfx9Reader {
                 break;
             }
         }
+        frames.sort_tokens(Method::Fastest);
     }
 
     /// Returns whether there was a token.

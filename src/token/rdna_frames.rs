@@ -3,15 +3,11 @@
 use super::scan::{Entry, TokenBuffer};
 use super::timed::Token;
 
-/// The scan counts these generations' positions in nibbles.
-const NIBBLES_PER_POSITION: usize = 1;
-
 /// A series of [`Run`]s.
 #[derive(Default)]
 pub(crate) struct RdnaFrames {
     entries: Vec<Entry>,
-    /// The first bits of each entry's token. After a mispredicted branch, they are then one load away. Those
-    /// beyond the last entry mean nothing.
+    /// The first bits of each entry's token. After a mispredicted branch, they are then one load away.
     words: Vec<u32>,
     runs: Vec<RunEnd>,
 }
@@ -38,6 +34,7 @@ pub(crate) struct Run<'a> {
 impl RdnaFrames {
     pub fn clear(&mut self) {
         self.entries.clear();
+        self.words.clear();
         self.runs.clear();
     }
 
@@ -49,25 +46,12 @@ impl RdnaFrames {
 
     /// Adds a run, and gives its entries and words for the reader to put in order.
     #[inline(always)]
-    pub(super) fn push_run(
-        &mut self,
-        buffer: &TokenBuffer,
-        last: Option<Token>,
-        bytes: &[u8],
-    ) -> (&mut [Entry], &mut [u32]) {
+    pub(super) fn push_run(&mut self, buffer: &TokenBuffer, last: Option<Token>) -> (&mut [Entry], &mut [u32]) {
         let first = self.entries.len();
         self.entries.extend_from_slice(buffer.entries());
+        self.words.extend_from_slice(buffer.words());
         self.runs.push(RunEnd { entries: self.entries.len(), start: buffer.start, clock: buffer.clock, last });
-
-        self.words.resize(self.words.len().max(self.entries.len()), 0);
-        let words = &mut self.words[first..self.entries.len()];
-        let mut places = words.iter_mut();
-        buffer.with_words::<NIBBLES_PER_POSITION>(bytes, |_, word| {
-            if let Some(place) = places.next() {
-                *place = word;
-            }
-        });
-        (&mut self.entries[first..], words)
+        (&mut self.entries[first..], &mut self.words[first..])
     }
 
     #[inline(always)]

@@ -246,9 +246,9 @@ impl RdnaReader {
                 left_over = Some(token);
                 break;
             }
-            buffer.push(ScanPoint { position: position.0, delta });
+            buffer.push(ScanPoint { position: position.0, delta }, token.head().word);
         }
-        let (entries, words) = frames.push_run(buffer, left_over, bytes);
+        let (entries, words) = frames.push_run(buffer, left_over);
         if self.set.generation <= Generation::Gfx11 {
             advance_ready_tokens(entries, words, buffer.clock);
         }

@@ -9,6 +9,7 @@ use crate::model::Cycles;
 /// A frequent token in eight bytes. From the top down, it has its time, its position and its first bits, so these
 /// compare in the order of the stream. Time and position count from the [`Origin`] of its frames.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
 pub(crate) struct ShortToken(u64);
 
 impl ShortToken {

@@ -38,7 +38,7 @@ impl Family for Gfx9Decoder {
         let frames = &frames.gfx9;
         let mut records = RecordCount::default();
         for (simd, count) in records.by_simd.iter_mut().enumerate() {
-            *count = frames.issues(simd).map(|token| records_opened(token.word())).sum();
+            *count = frames.issues(simd).iter().map(|token| records_opened(token.word())).sum();
         }
         let mut whole_tokens = frames.whole_tokens(bytes);
         for &short in frames.others() {

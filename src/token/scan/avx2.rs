@@ -81,8 +81,8 @@ fn halves(vector: __m256i) -> [Block; HALVES] {
     unsafe { std::mem::transmute(vector) }
 }
 
-fn entries(vector: __m256i) -> [Entry; 8] {
-    // SAFETY: the sizes are equal, and an entry is a transparent `u32`.
+fn numbers(vector: __m256i) -> [u32; 8] {
+    // SAFETY: the sizes are equal, and any bits are valid numbers.
     unsafe { std::mem::transmute(vector) }
 }
 
@@ -168,20 +168,29 @@ impl Walks {
     }
 
     /// Adds the wanted tokens of the walk from `start` to `buffer`. `base` has the block's first position and the
-    /// delta at the walk's end. The block's positions are `1 << SCALE` of the buffer's apart.
+    /// delta at the walk's end. The block's positions are `1 << SCALE` of the buffer's apart, and `bytes` begin with it.
     #[inline]
     #[target_feature(enable = "avx2,popcnt")]
-    fn gather<const SCALE: i32>(&self, half: usize, start: usize, base: ScanPoint, buffer: &mut TokenBuffer) {
+    fn gather<const SCALE: i32>(
+        &self,
+        half: usize,
+        start: usize,
+        bytes: &[u8],
+        base: ScanPoint,
+        buffer: &mut TokenBuffer,
+    ) {
         const EIGHT_IN_EACH_BYTE: u64 = u64::from_le_bytes([8; 8]);
         let base = _mm256_set1_epi32(buffer.entry(base).0 as i32);
         let later_deltas = load_128(&self.later_deltas[half]);
         // `positions` has one token's in each byte. A token's time is that of the walk's end, less the later deltas.
-        let mut add = |positions: u64, count: u32| {
+        let mut add = |positions: u64, count: u32, bytes: &[u8]| {
             let positions = _mm_cvtsi64_si128(positions as i64);
             let later = _mm256_cvtepu8_epi32(_mm_shuffle_epi8(later_deltas, positions));
-            let placed = _mm256_add_epi32(base, _mm256_slli_epi32::<SCALE>(_mm256_cvtepu8_epi32(positions)));
+            let positions = _mm256_cvtepu8_epi32(positions);
+            let placed = _mm256_add_epi32(base, _mm256_slli_epi32::<SCALE>(positions));
             let timed = _mm256_sub_epi32(placed, _mm256_slli_epi32::<{ Entry::DELTA_SHIFT as i32 }>(later));
-            buffer.extend(entries(timed), count as usize);
+            let words = if SCALE == 0 { rdna_words(bytes, positions) } else { gfx9_words(bytes, positions) };
+            buffer.extend(numbers(timed), numbers(words), count as usize);
         };
         let low = self.visited_low[half][start % BLOCK];
         let high = self.visited_high[half][start % BLOCK];
@@ -190,12 +199,34 @@ impl Walks {
         if SCALE == 0 {
             // A wanted token has two nibbles or more, so all of them fit one vector.
             let positions = low_positions | (high_positions << (u8::BITS * low.count_ones()));
-            add(positions, low.count_ones() + high.count_ones());
+            add(positions, low.count_ones() + high.count_ones(), bytes);
         } else {
-            add(low_positions, low.count_ones());
-            add(high_positions, high.count_ones());
+            add(low_positions, low.count_ones(), bytes);
+            add(high_positions, high.count_ones(), &bytes[size_of::<Block>()..]);
         }
     }
+}
+
+/// The first bits of the tokens at eight positions within half a block. `bytes` begin with that half.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn gfx9_words(bytes: &[u8], positions: __m256i) -> __m256i {
+    let low_halves = _mm256_cvtepu16_epi32(load_128(bytes));
+    let high_halves = _mm256_cvtepu16_epi32(load_128(&bytes[size_of::<u16>()..]));
+    _mm256_permutevar8x32_epi32(_mm256_or_si256(low_halves, _mm256_slli_epi32::<16>(high_halves)), positions)
+}
+
+/// The first bits of the tokens at eight positions within the block with which `bytes` begin.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn rdna_words(bytes: &[u8], positions: __m256i) -> __m256i {
+    const FIRST_OF_EACH_FOUR: Block = [0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12];
+    const BYTES_OF_A_WORD: i32 = i32::from_le_bytes([0, 1, 2, 3]);
+    let first_offsets = _mm256_shuffle_epi8(_mm256_srli_epi32::<1>(positions), in_both_halves(&FIRST_OF_EACH_FOUR));
+    let offsets = _mm256_add_epi8(first_offsets, _mm256_set1_epi32(BYTES_OF_A_WORD));
+    let words = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(load_128(bytes)), offsets);
+    // A token at an odd position starts four bits into its byte.
+    _mm256_srlv_epi32(words, _mm256_slli_epi32::<2>(_mm256_and_si256(positions, _mm256_set1_epi32(1))))
 }
 
 /// All ones at the positions of tokens that `buffer` wants. `GATHER` says at compile time whether there is a buffer.
@@ -257,7 +288,8 @@ fn scan_gfx9<const GATHER: bool>(
             if delta < u8::MAX {
                 at = ScanPoint { position: block + WORD_BYTES * end, delta: at.delta + u64::from(delta) };
                 if GATHER && let Some(buffer) = &mut buffer {
-                    walks.gather::<1>(half, start, ScanPoint { position: block, ..at }, buffer);
+                    let base = ScanPoint { position: block, ..at };
+                    walks.gather::<1>(half, start, &chunk[half * BLOCK_BYTES..], base, buffer);
                 }
             } else {
                 // The sum has saturated, so the portable scan takes the tokens that start in this block.
@@ -310,7 +342,8 @@ fn scan_rdna<const GATHER: bool>(
             let end = walks.end(half, start);
             at = ScanPoint { position: block_position + end, delta: at.delta + u64::from(walks.delta(half, start)) };
             if GATHER && let Some(buffer) = &mut buffer {
-                walks.gather::<0>(half, start, ScanPoint { position: block_position, ..at }, buffer);
+                let base = ScanPoint { position: block_position, ..at };
+                walks.gather::<0>(half, start, &chunk[half * BLOCK_BYTES..], base, buffer);
             }
             if end < BLOCK {
                 return at;

@@ -68,8 +68,8 @@ fn load(bytes: &[u8]) -> __m512i {
 }
 
 #[inline(always)]
-fn entries(vector: __m512i) -> [Entry; ENTRIES_PER_VECTOR] {
-    // SAFETY: the sizes are equal, and an entry is a transparent `u32`.
+fn numbers(vector: __m512i) -> [u32; ENTRIES_PER_VECTOR] {
+    // SAFETY: the sizes are equal, and any bits are valid numbers.
     unsafe { std::mem::transmute(vector) }
 }
 
@@ -199,16 +199,21 @@ impl Walk {
         let base = _mm512_set1_epi32(buffer.entry(base).0 as i32);
         let mut left = wanted.count_ones() as usize;
         let mut lanes = by_lane!(|lane| lane / size_of::<Entry>());
-        // Most blocks fill one vector or two. Always storing two spares a branch that cannot be predicted.
+        // Always storing as many vectors as most blocks fill spares a branch that cannot be predicted.
+        let usual_vectors = if SCALE == 0 { 1 } else { 3 };
         for vector in 0..BLOCK / ENTRIES_PER_VECTOR {
-            if vector >= 2 && left == 0 {
+            if vector >= usual_vectors && left == 0 {
                 break;
             }
-            let widen = |bytes| _mm512_maskz_permutexvar_epi8(LOW_BYTE_OF_EACH_ENTRY, lanes, bytes);
-            let placed = _mm512_add_epi32(base, _mm512_slli_epi32::<SCALE>(widen(positions)));
-            let timed = _mm512_add_epi32(placed, _mm512_slli_epi32::<{ Entry::DELTA_SHIFT }>(widen(times)));
+            let positions = pick(positions, lanes);
+            let times = _mm512_maskz_permutexvar_epi8(LOW_BYTE_OF_EACH_ENTRY, lanes, times);
+            let wide_positions = _mm512_and_si512(positions, _mm512_set1_epi32(u8::MAX.into()));
+            let placed = _mm512_add_epi32(base, _mm512_slli_epi32::<SCALE>(wide_positions));
+            let timed = _mm512_add_epi32(placed, _mm512_slli_epi32::<{ Entry::DELTA_SHIFT }>(times));
+            let words =
+                if SCALE == 0 { rdna_words(block.bytes, positions) } else { gfx9_words(block.bytes, positions) };
             let count = left.min(ENTRIES_PER_VECTOR);
-            buffer.extend(entries(timed), count);
+            buffer.extend(numbers(timed), numbers(words), count);
             left -= count;
             lanes = _mm512_add_epi8(lanes, all(ENTRIES_PER_VECTOR as u8));
         }
@@ -234,18 +239,40 @@ fn running_sums(mut bytes: __m512i) -> __m512i {
     bytes
 }
 
+/// The first bits of 16 tokens of a block. `positions` has each one's four times.
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+fn gfx9_words(bytes: &[u8], positions: __m512i) -> __m512i {
+    const HIGH_HALVES: __mmask32 = 0xAAAA_AAAA;
+    let halves = |bytes: &[u8]| _mm512_permutex2var_epi16(load(bytes), positions, load(&bytes[BLOCK..]));
+    _mm512_mask_blend_epi16(HIGH_HALVES, halves(bytes), halves(&bytes[size_of::<u16>()..]))
+}
+
+/// As [`gfx9_words`], for the later generations.
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+fn rdna_words(bytes: &[u8], positions: __m512i) -> __m512i {
+    // The bit that this shifts into a byte from the next is one that `pick` ignores.
+    let offsets = _mm512_add_epi8(_mm512_srli_epi32::<1>(positions), by_lane!(|lane| lane % size_of::<u32>()));
+    // A token at an odd position starts four bits into its byte.
+    let shifts = _mm512_slli_epi32::<2>(_mm512_and_si512(positions, _mm512_set1_epi32(1)));
+    _mm512_srlv_epi32(pick(load(bytes), offsets), shifts)
+}
+
 /// The token that would start at each position.
-struct Block {
+struct Block<'a> {
+    /// The stream from the block's start to a little past its end.
+    bytes: &'a [u8],
     first_bytes: __m512i,
     /// A rare token has 0.
     lengths: __m512i,
     deltas: __m512i,
 }
 
-impl Block {
+impl<'a> Block<'a> {
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    fn of_gfx9(tables: &ScanTables, bytes: &[u8]) -> Self {
+    fn of_gfx9(tables: &ScanTables, bytes: &'a [u8]) -> Self {
         const DELTA_SHIFT: u32 = MISC.bits(Field::Delta).low as u32;
         const NARROW_DELTA: u8 = STAMP.bits(Field::Delta).mask() as u8;
         const MISC_TYPE_IN_HIGH_BYTE: u8 = (MISC.bits(Field::Type).mask() << MISC.bits(Field::Type).low >> 8) as u8;
@@ -260,6 +287,7 @@ impl Block {
         let is_misc = _mm512_testn_epi8_mask(first_bytes, all(LOW_NIBBLE));
         let is_rare_misc = _mm512_mask_test_epi8_mask(is_misc, high_bytes, all(MISC_TYPE_IN_HIGH_BYTE));
         Self {
+            bytes,
             first_bytes,
             lengths: _mm512_maskz_mov_epi8(!is_rare_misc, look_up(&tables.lengths, first_bytes)),
             deltas: _mm512_mask_mov_epi8(_mm512_and_si512(wide_deltas, all(NARROW_DELTA)), is_misc, wide_deltas),
@@ -269,13 +297,14 @@ impl Block {
     /// `deltas` has the delta of each first byte.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    fn of_rdna(tables: &ScanTables, deltas: &[__m512i; 4], bytes: &[u8]) -> Self {
+    fn of_rdna(tables: &ScanTables, deltas: &[__m512i; 4], bytes: &'a [u8]) -> Self {
         // Each eight lanes get the bytes that hold their positions, and each lane then takes its bits from those.
         let spread = pick(load(bytes), by_lane!(|lane| lane / 8 * 4 + lane % 8));
         let first_bytes = _mm512_multishift_epi64_epi8(by_lane!(|lane| lane % 8 * BITS_PER_NIBBLE as usize), spread);
         let lower_half = _mm512_permutex2var_epi8(deltas[0], first_bytes, deltas[1]);
         let upper_half = _mm512_permutex2var_epi8(deltas[2], first_bytes, deltas[3]);
         Self {
+            bytes,
             first_bytes,
             lengths: look_up(&tables.lengths, first_bytes),
             deltas: _mm512_mask_mov_epi8(lower_half, _mm512_movepi8_mask(first_bytes), upper_half),

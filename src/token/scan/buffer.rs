@@ -2,7 +2,7 @@
 //! the chain from one token's length to the next.
 
 use super::tables::NibbleTable;
-use crate::token::nibble::Nibble;
+use crate::token::nibble::LOW_NIBBLE;
 
 /// The most entries that a scan stores at once.
 const VECTOR_ENTRIES: usize = 16;
@@ -19,7 +19,6 @@ pub(in crate::token) struct ScanPoint {
 /// A token's position in the low bits, and above them the deltas up to and including its own. Both count from the
 /// start of its buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(transparent)]
 pub(in crate::token) struct Entry(pub(super) u32);
 
 impl Entry {
@@ -45,6 +44,7 @@ impl Entry {
 pub(crate) struct TokenBuffer {
     /// There is room for a whole vector to be stored after the last entry.
     entries: [Entry; Self::POSITIONS + VECTOR_ENTRIES],
+    words: [u32; Self::POSITIONS + VECTOR_ENTRIES],
     count: usize,
     /// The position from which the entries count, in the units of a [`ScanPoint`].
     pub(in crate::token) start: usize,
@@ -61,7 +61,7 @@ impl TokenBuffer {
     /// `is_wanted` says by their first nibble which frequent tokens to keep.
     pub(in crate::token) fn new(is_wanted: impl Fn(u8) -> bool) -> Box<Self> {
         let wanted = std::array::from_fn(|first_nibble| if is_wanted(first_nibble as u8) { u8::MAX } else { 0 });
-        Box::new(Self { entries: [Entry(0); _], count: 0, start: 0, clock: 0, wanted })
+        Box::new(Self { entries: [Entry(0); _], words: [0; _], count: 0, start: 0, clock: 0, wanted })
     }
 
     pub(in crate::token) fn restart(&mut self, start: usize, clock: u64) {
@@ -74,26 +74,9 @@ impl TokenBuffer {
         &self.entries[..self.count]
     }
 
-    /// Gives `take` each entry with the first bits of its token.
-    #[inline(always)]
-    pub(in crate::token) fn with_words<const NIBBLES_PER_POSITION: usize>(
-        &self,
-        bytes: &[u8],
-        mut take: impl FnMut(Entry, u32),
-    ) {
-        const WINDOW_BYTES: usize = TokenBuffer::POSITIONS + size_of::<u64>();
-        let start = Nibble(self.start * NIBBLES_PER_POSITION);
-        // With a window of a known size, the compiler needs no bounds checks.
-        if let Some(window) = bytes[start.byte()..].first_chunk::<WINDOW_BYTES>() {
-            let start_in_window = Nibble(start.0 % 2);
-            for &entry in self.entries() {
-                take(entry, (start_in_window + NIBBLES_PER_POSITION * entry.position()).short_word_in(window));
-            }
-        } else {
-            for &entry in self.entries() {
-                take(entry, (start + NIBBLES_PER_POSITION * entry.position()).short_word_in(bytes));
-            }
-        }
+    /// At least the first 28 bits of each entry's token.
+    pub(in crate::token) fn words(&self) -> &[u32] {
+        &self.words[..self.count]
     }
 
     /// A vector scan asks for the entry of a block's first position, which may lie just before the buffer's start.
@@ -105,23 +88,27 @@ impl TokenBuffer {
     }
 
     #[inline(always)]
-    pub(in crate::token) fn push(&mut self, at: ScanPoint) {
+    pub(in crate::token) fn push(&mut self, at: ScanPoint, word: u32) {
         self.entries[self.count] = self.entry(at);
+        self.words[self.count] = word;
         self.count += 1;
     }
 
     /// Stores the entry in any case, and counts it only if it is wanted, which takes no branch.
     #[inline(always)]
-    pub(super) fn push_if_wanted(&mut self, first_nibble: u8, at: ScanPoint) {
+    pub(super) fn push_if_wanted(&mut self, at: ScanPoint, word: u32) {
         self.entries[self.count] = self.entry(at);
-        self.count += usize::from(self.wanted[usize::from(first_nibble)] & 1);
+        self.words[self.count] = word;
+        self.count += usize::from(self.wanted[usize::from(word as u8 & LOW_NIBBLE)] & 1);
     }
 
-    /// Adds the first `count` of `entries`.
+    /// Adds the first `count` of `entries` and `words`.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    pub(super) fn extend<const N: usize>(&mut self, entries: [Entry; N], count: usize) {
-        self.entries[self.count..self.count + N].copy_from_slice(&entries);
-        self.count += count;
+    pub(super) fn extend<const N: usize>(&mut self, entries: [u32; N], words: [u32; N], count: usize) {
+        let first = self.count;
+        self.entries[first..first + N].copy_from_slice(&entries.map(Entry));
+        self.words[first..first + N].copy_from_slice(&words);
+        self.count = first + count;
     }
 }

@@ -11,10 +11,12 @@ mod avx512;
 mod buffer;
 mod method;
 mod portable;
+mod sift;
 mod tables;
 
 pub(crate) use buffer::TokenBuffer;
 pub(super) use buffer::{Entry, ScanPoint};
 pub use method::Method;
 pub(super) use method::{scan_gfx9, scan_rdna};
+pub(super) use sift::{SiftedList, vectorized};
 pub(super) use tables::ScanTables;

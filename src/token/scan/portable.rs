@@ -30,7 +30,7 @@ pub(super) fn scan_gfx9(
         }
         at.delta += gfx9::delta(word);
         if let Some(buffer) = &mut buffer {
-            buffer.push_if_wanted(token_type, at);
+            buffer.push_if_wanted(at, word);
         }
         at.position += gfx9::length(word);
     }
@@ -44,14 +44,15 @@ pub(super) fn scan_rdna(
     mut buffer: Option<&mut TokenBuffer>,
 ) -> ScanPoint {
     while let Some(word) = word_at(bytes, Nibble(at.position).byte()) {
-        let first_byte = (word >> Nibble(at.position).shift()) as u8;
+        let word = (word >> Nibble(at.position).shift()) as u32;
+        let first_byte = word as u8;
         if !tables.is_frequent(first_byte) {
             break;
         }
         let first_nibble = first_byte & LOW_NIBBLE;
         at.delta += u64::from(tables.deltas[usize::from(first_byte)]);
         if let Some(buffer) = &mut buffer {
-            buffer.push_if_wanted(first_nibble, at);
+            buffer.push_if_wanted(at, word);
         }
         at.position += usize::from(tables.lengths[usize::from(first_nibble)]);
     }
