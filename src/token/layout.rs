@@ -23,6 +23,12 @@ impl Bits {
         (word >> self.low) as u64 & self.mask()
     }
 
+    /// As [`Self::of`], for a range within the first 64 bits. That is quicker where the range is not a constant.
+    #[inline(always)]
+    pub const fn of_first_half(self, word: u128) -> u64 {
+        (word as u64 >> self.low) & self.mask()
+    }
+
     /// The quicker form of a range that lies within a token's first 32 bits.
     pub const fn short(self) -> ShortBits {
         ShortBits { low: self.low as u32, mask: self.mask() as u32 }
@@ -44,6 +50,13 @@ impl ShortBits {
 
     pub const fn is_present(self) -> bool {
         self.mask != 0
+    }
+}
+
+impl Field {
+    /// Whether some token has it beyond its first 64 bits.
+    const fn is_far(self) -> bool {
+        matches!(self, Self::Pc | Self::Error)
     }
 }
 
@@ -71,6 +84,7 @@ impl Layout {
     /// Adds a field that runs from bit `high` down to bit `low`, both included.
     pub const fn with(mut self, field: Field, high: u8, low: u8) -> Self {
         assert!(self.prefix_bits <= low && low <= high && high < self.length, "a field lies within its token");
+        assert!(high < 64 || field.is_far(), "only a far field goes past a token's first 64 bits");
         self.fields[field as usize] = Bits { low, width: high - low + 1 };
         self
     }
@@ -83,6 +97,12 @@ impl Layout {
     #[inline(always)]
     pub const fn bits(&self, field: Field) -> Bits {
         self.fields[field as usize]
+    }
+
+    /// The value of a field in the token that starts with `word`, or 0 if it has no such field.
+    #[inline(always)]
+    pub const fn get(&self, field: Field, word: u128) -> u64 {
+        if field.is_far() { self.bits(field).of(word) } else { self.bits(field).of_first_half(word) }
     }
 
     #[inline(always)]

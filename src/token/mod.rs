@@ -50,7 +50,8 @@ mod tokens;
 
 pub(crate) use layout::ShortBits;
 pub use names::{Field, Kind};
-pub(crate) use rdna_reader::{RdnaReader, StampMeaning};
+pub(crate) use rdna_frames::Run;
+pub(crate) use rdna_reader::StampMeaning;
 pub(crate) use reader::{Frames, Reader};
 pub(crate) use rocm_header::RocmHeader;
 pub(crate) use scan::{Method, TokenBuffer};

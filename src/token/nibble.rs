@@ -28,15 +28,6 @@ impl Nibble {
         self.0 % 2 * usize::from(BITS_PER_NIBBLE)
     }
 
-    /// At least 28 of the stream's bits from here on, which is all that the frequent tokens need.
-    #[inline(always)]
-    pub(super) fn short_word_in(self, bytes: &[u8]) -> u32 {
-        match bytes.get(self.byte()..self.byte() + size_of::<u32>()).and_then(<[u8]>::as_array) {
-            Some(&word) => u32::from_le_bytes(word) >> self.shift(),
-            None => self.word_in(bytes) as u32,
-        }
-    }
-
     /// The stream's bits from here on, filled up with zeros past its end.
     #[inline]
     pub(super) fn word_in(self, bytes: &[u8]) -> u128 {
@@ -76,9 +67,7 @@ mod tests {
     #[test]
     fn words_start_at_any_nibble_and_are_zero_past_the_end() {
         let bytes = [0x21, 0x43, 0x65, 0x87, 0xA9];
-        assert_eq!(Nibble(0).short_word_in(&bytes), 0x8765_4321);
-        assert_eq!(Nibble(3).short_word_in(&bytes), 0x0A98_7654);
-        assert_eq!(Nibble(7).short_word_in(&bytes), 0xA98);
+        assert_eq!(Nibble(0).word_in(&bytes), 0xA9_8765_4321);
         assert_eq!(Nibble(1).word_in(&bytes), 0xA_9876_5432);
         assert_eq!(Nibble(99).word_in(&bytes), 0);
     }

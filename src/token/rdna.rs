@@ -132,8 +132,8 @@ pub(crate) const VALU_CODES: [ValuCode; 16] = [
 /// The cycles that a token other than STAMP adds to the clock.
 pub(super) fn delta(layout: &Layout, word: u128) -> u64 {
     if layout.has(Field::Code) {
-        VALU_CODES[layout.bits(Field::Code).of(word) as usize].delta.into()
+        VALU_CODES[layout.get(Field::Code, word) as usize].delta.into()
     } else {
-        layout.bits(Field::Delta).of(word) + u64::from(layout.bias)
+        layout.get(Field::Delta, word) + u64::from(layout.bias)
     }
 }

@@ -1,7 +1,9 @@
 //! The framed tokens of a part of a stream from gfx10 on, which another thread can then act on.
 
+use super::nibble::Nibble;
 use super::scan::{Entry, TokenBuffer};
-use super::timed::Token;
+use super::timed::{Token, TokenHead};
+use crate::model::Cycles;
 
 /// A series of [`Run`]s.
 #[derive(Default)]
@@ -20,15 +22,39 @@ struct RunEnd {
     last: Option<Token>,
 }
 
-/// What a [`TokenBuffer`] held, and the token after that.
+/// What a [`TokenBuffer`] held, as an iterator over its tokens.
 pub(crate) struct Run<'a> {
-    pub(super) entries: &'a [Entry],
-    pub(super) words: &'a [u32],
+    entries: &'a [Entry],
+    words: &'a [u32],
+    /// The index of the next token.
+    next: usize,
     /// The position and the time from which the entries count.
-    pub(super) start: usize,
-    pub(super) clock: u64,
-    /// It may be of any kind.
-    pub last: Option<&'a Token>,
+    start: Nibble,
+    clock: u64,
+}
+
+impl Run<'_> {
+    /// The next token, if its first bits are accepted.
+    #[inline(always)]
+    pub fn next_if(&mut self, accept: impl FnOnce(u32) -> bool) -> Option<TokenHead> {
+        let word = self.words.get(self.next).copied().filter(|&word| accept(word))?;
+        let entry = self.entries[self.next];
+        self.next += 1;
+        Some(TokenHead {
+            time: Cycles(self.clock.wrapping_add(entry.delta())),
+            position: self.start + entry.position(),
+            word,
+        })
+    }
+}
+
+impl Iterator for Run<'_> {
+    type Item = TokenHead;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<TokenHead> {
+        self.next_if(|_| true)
+    }
 }
 
 impl RdnaFrames {
@@ -54,13 +80,14 @@ impl RdnaFrames {
         (&mut self.entries[first..], &mut self.words[first..])
     }
 
+    /// Each run with the token after it, which may be of any kind.
     #[inline(always)]
-    pub fn runs(&self) -> impl Iterator<Item = Run<'_>> {
+    pub fn runs(&self) -> impl Iterator<Item = (Run<'_>, Option<&Token>)> {
         let mut first = 0;
         self.runs.iter().map(move |end| {
             let own = std::mem::replace(&mut first, end.entries)..end.entries;
             let (entries, words) = (&self.entries[own.clone()], &self.words[own]);
-            Run { entries, words, start: end.start, clock: end.clock, last: end.last.as_ref() }
+            (Run { entries, words, next: 0, start: Nibble(end.start), clock: end.clock }, end.last.as_ref())
         })
     }
 }

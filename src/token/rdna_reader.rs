@@ -5,10 +5,10 @@ use super::layout::BAD_STAMP;
 use super::names::{Field, Kind};
 use super::nibble::Nibble;
 use super::rdna;
-use super::rdna_frames::{RdnaFrames, Run};
+use super::rdna_frames::RdnaFrames;
 use super::scan::{self, Entry, Method, ScanPoint, TokenBuffer};
 use super::set::TokenSet;
-use super::timed::{Token, TokenHead};
+use super::timed::Token;
 use crate::limits;
 use crate::model::{Cycles, Generation};
 
@@ -257,17 +257,6 @@ impl RdnaReader {
     #[inline(always)]
     fn at_end_of_cycle(&self, bytes: &[u8]) -> bool {
         self.peek(bytes).is_none_or(|next| next.time > self.clock())
-    }
-
-    /// The tokens of a run but its last.
-    #[inline(always)]
-    pub fn heads(run: &Run) -> impl Iterator<Item = TokenHead> {
-        let Run { start, clock, .. } = *run;
-        run.entries.iter().zip(run.words).map(move |(entry, &word)| TokenHead {
-            time: Cycles(clock.wrapping_add(entry.delta())),
-            position: Nibble(start) + entry.position(),
-            word,
-        })
     }
 
     /// Passes over frequent tokens, up to a rare one or to about byte `limit`.

@@ -30,7 +30,7 @@ impl Token {
     /// The value of a field, or 0 if the token has no such field.
     #[inline]
     pub fn get(&self, field: Field) -> u64 {
-        self.layout.bits(field).of(self.word)
+        self.layout.get(field, self.word)
     }
 
     /// Whether this kind of token has the field in the stream's generation.
@@ -54,6 +54,7 @@ impl Token {
         self.position.0 as u64 * u64::from(BITS_PER_NIBBLE)
     }
 
+    #[inline(always)]
     pub(crate) fn flag(&self, field: Field) -> bool {
         self.get(field) != 0
     }

@@ -1,7 +1,6 @@
 //! The public reader, over both families of token.
 
 use super::gfx9::SIMDS;
-use super::rdna_reader::RdnaReader;
 use super::reader::{Frames, Reader};
 use super::rocm_header::RocmHeader;
 use super::scan::Method;
@@ -41,9 +40,8 @@ impl<'a> Tokens<'a> {
         let mut heads = Vec::from_iter(gfx9.others().iter().map(|&token| whole_tokens.read(token).head()));
         heads.extend((0..SIMDS).flat_map(|simd| gfx9.issues(simd)).map(|&token| gfx9.origin.head_of(token)));
         heads.sort_by_key(|head| head.position);
-        for run in rdna.runs() {
-            heads.extend(RdnaReader::heads(&run));
-            heads.extend(run.last.map(Token::head));
+        for (run, last) in rdna.runs() {
+            heads.extend(run.chain(last.map(Token::head)));
         }
         heads.iter().map(|head| (head.position.0, head.time)).collect()
     }

@@ -15,7 +15,7 @@ use crate::model::{
     Cycles, Damage, EventKind, Generation, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData, Ticks,
     TracedPlace,
 };
-use crate::token::{Field, Frames, Kind, RdnaReader, StampMeaning, Token, TokenHead, TokenSet};
+use crate::token::{Field, Frames, Kind, Run, StampMeaning, Token, TokenHead, TokenSet};
 
 /// The `Type` of a REG_INIT that writes the dispatch initiator.
 const DISPATCH_INITIATOR_TYPE: u64 = 2;
@@ -69,7 +69,7 @@ impl Family for RdnaDecoder {
             bytes,
             engine,
             #[inline(always)]
-            |simd, engine, kind, head| simd.count_records(engine, kind, head.word, &mut records),
+            |simd, engine, kind, head, _| simd.count_records(engine, kind, head.word, &mut records),
         );
         records
     }
@@ -81,7 +81,7 @@ impl Family for RdnaDecoder {
             bytes,
             engine,
             #[inline(always)]
-            |simd, engine, kind, head| simd.frequent_token(engine, kind, head),
+            |simd, engine, kind, head, rest| simd.frequent_token(engine, kind, head, rest),
         );
     }
 
@@ -116,24 +116,24 @@ impl RdnaDecoder {
         }
     }
 
-    /// Offers each token to `frequent`, which says whether it has dealt with it.
+    /// Offers each token to `frequent`, which says whether it has dealt with it, and may take some of the run's next.
     #[inline(always)]
     fn read(
         &mut self,
         frames: &Frames,
         bytes: &[u8],
         engine: &mut Engine,
-        mut frequent: impl FnMut(&mut TracedSimd, &mut Engine, Kind, &TokenHead) -> bool,
+        mut frequent: impl FnMut(&mut TracedSimd, &mut Engine, Kind, &TokenHead, &mut Run) -> bool,
     ) {
         let set = self.set;
-        for run in frames.rdna.runs() {
-            for head in RdnaReader::heads(&run) {
-                if !frequent(&mut self.simd, engine, set.kind(head.word), &head) {
+        for (mut run, last) in frames.rdna.runs() {
+            while let Some(head) = run.next() {
+                if !frequent(&mut self.simd, engine, set.kind(head.word), &head, &mut run) {
                     self.rare_token(engine, &set.whole_token(bytes, &head));
                 }
             }
-            if let Some(token) = run.last
-                && !frequent(&mut self.simd, engine, token.kind(), &token.head())
+            if let Some(token) = last
+                && !frequent(&mut self.simd, engine, token.kind(), &token.head(), &mut run)
             {
                 self.rare_token(engine, token);
             }

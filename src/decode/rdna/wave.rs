@@ -80,6 +80,17 @@ impl TracedWave {
         true
     }
 
+    /// More instructions issue after one that has left a record, with no stall between. None is a matrix instruction.
+    #[inline(always)]
+    pub fn go_on_issuing(&mut self, issues: impl Iterator<Item = (Op, Cycles)>) {
+        let mut latest = Cycles(0);
+        for (op, time) in issues {
+            self.log.records.push(Instruction::new(op.category, time, time, Cycles(op.cycles.into())));
+            latest = time;
+        }
+        self.enter(State::Exec, latest);
+    }
+
     /// Handles an INST token. Returns whether it left a record that a unit executes.
     #[inline(always)]
     pub fn inst(&mut self, op: Op, time: Cycles) -> bool {

@@ -190,7 +190,9 @@ impl Walks {
             let placed = _mm256_add_epi32(base, _mm256_slli_epi32::<SCALE>(positions));
             let timed = _mm256_sub_epi32(placed, _mm256_slli_epi32::<{ Entry::DELTA_SHIFT as i32 }>(later));
             let words = if SCALE == 0 { rdna_words(bytes, positions) } else { gfx9_words(bytes, positions) };
-            buffer.extend(numbers(timed), numbers(words), count as usize);
+            let (new_entries, new_words) = buffer.extend::<8, 1>(count as usize);
+            new_entries[0] = numbers(timed).map(Entry);
+            new_words[0] = numbers(words);
         };
         let low = self.visited_low[half][start % BLOCK];
         let high = self.visited_high[half][start % BLOCK];

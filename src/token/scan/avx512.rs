@@ -2,7 +2,8 @@
 //!
 //! For each of a block's 64 positions, one vector says where the next token would begin. Permuting it by itself gives
 //! the position 2 tokens on, then 4, and so on. Lane `n` of a further vector takes those jumps that are bits of `n`, and
-//! so ends up at the walk's `n`th token. What remains serial is one jump per block.
+//! so ends up at the walk's `n`th token. The same jumps add up the deltas after each position. What remains serial is one jump
+//! per block.
 //!
 //! On a Xeon (Sapphire Rapids) that makes the survey's scan about a tenth quicker than with AVX2.
 //!
@@ -21,8 +22,12 @@ use crate::token::nibble::{BITS_PER_NIBBLE, LOW_NIBBLE, Nibble};
 
 /// The positions in a block, and the bytes in a vector.
 const BLOCK: usize = 64;
+/// The bytes of a position on gfx9.
+const WORD_BYTES: usize = 2;
 const DOUBLINGS: usize = BLOCK.ilog2() as usize;
 const ENTRIES_PER_VECTOR: usize = BLOCK / size_of::<Entry>();
+/// The most vectors that a block's entries fill.
+const VECTORS: usize = BLOCK / ENTRIES_PER_VECTOR;
 
 /// Proof that the processor has these features. It has AVX2 too, which takes the bytes that fill no block.
 #[derive(Clone, Copy)]
@@ -36,27 +41,27 @@ impl Avx512 {
     }
 
     #[inline]
-    pub fn scan_gfx9(
+    pub fn scan<const IS_GFX9: bool>(
         self,
         tables: &ScanTables,
         bytes: &[u8],
-        start: ScanPoint,
-        buffer: Option<&mut TokenBuffer>,
+        mut at: ScanPoint,
+        mut buffer: Option<&mut TokenBuffer>,
     ) -> ScanPoint {
-        // SAFETY: `self` exists only if the processor has these features.
-        unsafe { scan_gfx9(self.0, tables, bytes, start, buffer) }
-    }
-
-    #[inline]
-    pub fn scan_rdna(
-        self,
-        tables: &ScanTables,
-        bytes: &[u8],
-        start: ScanPoint,
-        buffer: Option<&mut TokenBuffer>,
-    ) -> ScanPoint {
-        // SAFETY: `self` exists only if the processor has these features.
-        unsafe { scan_rdna(self.0, tables, bytes, start, buffer) }
+        loop {
+            let stop;
+            // SAFETY: `self` exists only if the processor has these features.
+            (at, stop) = unsafe { scan_blocks::<IS_GFX9>(tables, bytes, at, buffer.as_deref_mut()) };
+            match stop {
+                Stop::RareToken => return at,
+                Stop::FewBytes if IS_GFX9 => return self.0.scan_gfx9(tables, bytes, at, buffer),
+                Stop::FewBytes => return self.0.scan_rdna(tables, bytes, at, buffer),
+                Stop::LongBlock { end } => {
+                    let scan = if IS_GFX9 { portable::scan_gfx9 } else { portable::scan_rdna };
+                    at = scan(tables, &bytes[..end + MARGIN - 1], at, buffer.as_deref_mut());
+                }
+            }
+        }
     }
 }
 
@@ -120,18 +125,21 @@ fn look_up(table: &NibbleTable, bytes: __m512i) -> __m512i {
 struct Walk {
     /// Where its tokens start, in order.
     positions: __m512i,
-    /// The lanes of `positions` that are in use.
+    /// The lanes of `positions` that are in use. The last may be that of a rare token.
     tokens: __mmask64,
     /// Where it ends, in every lane. That is within the block only if it met a rare token.
     end: __m512i,
+    /// By position, the sum of the deltas after the token there. It saturates at 255.
+    later_deltas: __m512i,
+    /// The sum of all its deltas, which saturates too.
+    delta: u8,
 }
 
 impl Walk {
-    /// `lengths` are those of the tokens that would start at each position, with 0 for a rare one. `start` has the first
-    /// token's position in every lane.
+    /// `start` has the first token's position in every lane.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    fn new(lengths: __m512i, start: __m512i) -> Self {
+    fn new(block: &Block, start: __m512i) -> Self {
         const LANES_WITH_BIT: [__mmask64; DOUBLINGS] = [
             0xAAAA_AAAA_AAAA_AAAA,
             0xCCCC_CCCC_CCCC_CCCC,
@@ -141,19 +149,25 @@ impl Walk {
             0xFFFF_FFFF_0000_0000,
         ];
         let own = by_lane!(|lane| lane);
-        let next = _mm512_add_epi8(own, lengths);
+        let next = _mm512_add_epi8(own, block.lengths);
         // A token that reaches out of the block holds the walk, as a rare one does.
-        let mut jumps = _mm512_mask_mov_epi8(own, _mm512_cmplt_epu8_mask(next, all(BLOCK as u8)), next);
+        let stays_in_block = _mm512_cmplt_epu8_mask(next, all(BLOCK as u8));
+        let mut jumps = _mm512_mask_mov_epi8(own, stays_in_block, next);
+        let mut later_deltas = _mm512_maskz_permutexvar_epi8(stays_in_block, next, block.deltas);
         let mut positions = start;
         for lanes in LANES_WITH_BIT {
             positions = _mm512_mask_permutexvar_epi8(positions, lanes, positions, jumps);
+            later_deltas = _mm512_adds_epu8(later_deltas, pick(later_deltas, jumps));
             jumps = pick(jumps, jumps);
         }
         let last = pick(jumps, start);
-        let end = pick(next, last);
-        let before_last = _mm512_cmpneq_epu8_mask(positions, last);
-        let is_last_frequent = usize::from(first_lane(end)) >= BLOCK;
-        Self { positions, tokens: if is_last_frequent { (before_last << 1) | 1 } else { before_last }, end }
+        Self {
+            positions,
+            tokens: (_mm512_cmpneq_epu8_mask(positions, last) << 1) | 1,
+            end: pick(next, last),
+            later_deltas,
+            delta: first_lane(pick(_mm512_adds_epu8(block.deltas, later_deltas), start)),
+        }
     }
 
     #[inline]
@@ -176,67 +190,39 @@ impl Walk {
         _mm512_maskz_permutexvar_epi8(self.tokens, self.positions, by_position)
     }
 
-    /// Gives the sum of all deltas, and adds the wanted tokens to `buffer` if there is one. With a buffer, it does
-    /// nothing if the sum would not fit a byte.
-    ///
-    /// `base` has the block's first position and the delta at the walk's start. The block's positions are `1 << SCALE`
-    /// of the buffer's apart.
+    /// Adds the wanted tokens to `buffer`. `base` has the block's first position and the delta at the walk's end.
     #[inline]
     #[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
-    fn take<const SCALE: u32>(&self, block: &Block, base: ScanPoint, buffer: Option<&mut TokenBuffer>) -> Option<u64> {
+    fn gather<const IS_GFX9: bool>(&self, block: &Block, base: ScanPoint, buffer: &mut TokenBuffer) {
         const LOW_BYTE_OF_EACH_ENTRY: __mmask64 = 0x1111_1111_1111_1111;
-        let Some(buffer) = buffer else { return Some(self.total_delta(block)) };
-        let times = running_sums(self.of_tokens(block.deltas));
-        let total = first_lane(pick(times, all(BLOCK as u8 - 1)));
-        if total == u8::MAX {
-            return None;
-        }
-        let is_wanted = self.of_tokens(look_up(&buffer.wanted, block.first_bytes));
+        // The rare token at a walk's end is not wanted, and has no length.
+        let is_wanted = self.of_tokens(_mm512_and_si512(look_up(&buffer.wanted, block.first_bytes), block.lengths));
         let wanted = _mm512_test_epi8_mask(is_wanted, is_wanted);
         let positions = _mm512_maskz_compress_epi8(wanted, self.positions);
-        let times = _mm512_maskz_compress_epi8(wanted, times);
 
         let base = _mm512_set1_epi32(buffer.entry(base).0 as i32);
-        let mut left = wanted.count_ones() as usize;
+        let count = wanted.count_ones() as usize;
+        let (entries, words) = buffer.extend::<ENTRIES_PER_VECTOR, VECTORS>(count);
         let mut lanes = by_lane!(|lane| lane / size_of::<Entry>());
         // Always storing as many vectors as most blocks fill spares a branch that cannot be predicted.
-        let usual_vectors = if SCALE == 0 { 1 } else { 3 };
-        for vector in 0..BLOCK / ENTRIES_PER_VECTOR {
-            if vector >= usual_vectors && left == 0 {
+        let usual_vectors = if IS_GFX9 { 2 } else { 1 };
+        for vector in 0..VECTORS {
+            if vector >= usual_vectors && vector * ENTRIES_PER_VECTOR >= count {
                 break;
             }
             let positions = pick(positions, lanes);
-            let times = _mm512_maskz_permutexvar_epi8(LOW_BYTE_OF_EACH_ENTRY, lanes, times);
+            let later = _mm512_maskz_permutexvar_epi8(LOW_BYTE_OF_EACH_ENTRY, positions, self.later_deltas);
             let wide_positions = _mm512_and_si512(positions, _mm512_set1_epi32(u8::MAX.into()));
-            let placed = _mm512_add_epi32(base, _mm512_slli_epi32::<SCALE>(wide_positions));
-            let timed = _mm512_add_epi32(placed, _mm512_slli_epi32::<{ Entry::DELTA_SHIFT }>(times));
-            let words =
-                if SCALE == 0 { rdna_words(block.bytes, positions) } else { gfx9_words(block.bytes, positions) };
-            let count = left.min(ENTRIES_PER_VECTOR);
-            buffer.extend(numbers(timed), numbers(words), count);
-            left -= count;
+            // On gfx9, the buffer counts bytes and not words.
+            let in_buffer = if IS_GFX9 { _mm512_slli_epi32::<1>(wide_positions) } else { wide_positions };
+            let placed = _mm512_add_epi32(base, in_buffer);
+            let timed = _mm512_sub_epi32(placed, _mm512_slli_epi32::<{ Entry::DELTA_SHIFT }>(later));
+            entries[vector] = numbers(timed).map(Entry);
+            words[vector] =
+                numbers(if IS_GFX9 { gfx9_words(block.bytes, positions) } else { rdna_words(block.bytes, positions) });
             lanes = _mm512_add_epi8(lanes, all(ENTRIES_PER_VECTOR as u8));
         }
-        Some(total.into())
     }
-
-    #[inline]
-    #[target_feature(enable = "avx512vbmi")]
-    fn total_delta(&self, block: &Block) -> u64 {
-        _mm512_reduce_add_epi64(_mm512_sad_epu8(self.of_tokens(block.deltas), _mm512_setzero_si512())) as u64
-    }
-}
-
-/// Gives each lane the sum of all up to it, which saturates at 255.
-#[inline]
-#[target_feature(enable = "avx512vbmi")]
-fn running_sums(mut bytes: __m512i) -> __m512i {
-    for doubling in 0..DOUBLINGS {
-        let distance = 1 << doubling;
-        let earlier_lanes = _mm512_sub_epi8(by_lane!(|lane| lane), all(distance));
-        bytes = _mm512_adds_epu8(bytes, _mm512_maskz_permutexvar_epi8(u64::MAX << distance, earlier_lanes, bytes));
-    }
-    bytes
 }
 
 /// The first bits of 16 tokens of a block. `positions` has each one's four times.
@@ -245,7 +231,7 @@ fn running_sums(mut bytes: __m512i) -> __m512i {
 fn gfx9_words(bytes: &[u8], positions: __m512i) -> __m512i {
     const HIGH_HALVES: __mmask32 = 0xAAAA_AAAA;
     let halves = |bytes: &[u8]| _mm512_permutex2var_epi16(load(bytes), positions, load(&bytes[BLOCK..]));
-    _mm512_mask_blend_epi16(HIGH_HALVES, halves(bytes), halves(&bytes[size_of::<u16>()..]))
+    _mm512_mask_blend_epi16(HIGH_HALVES, halves(bytes), halves(&bytes[WORD_BYTES..]))
 }
 
 /// As [`gfx9_words`], for the later generations.
@@ -264,7 +250,7 @@ struct Block<'a> {
     /// The stream from the block's start to a little past its end.
     bytes: &'a [u8],
     first_bytes: __m512i,
-    /// A rare token has 0.
+    /// A rare token has 0 here and as its delta.
     lengths: __m512i,
     deltas: __m512i,
 }
@@ -286,21 +272,23 @@ impl<'a> Block<'a> {
         // MISC is type 0, and its own type 0 is the one that only passes time.
         let is_misc = _mm512_testn_epi8_mask(first_bytes, all(LOW_NIBBLE));
         let is_rare_misc = _mm512_mask_test_epi8_mask(is_misc, high_bytes, all(MISC_TYPE_IN_HIGH_BYTE));
+        let lengths = _mm512_maskz_mov_epi8(!is_rare_misc, look_up(&tables.lengths, first_bytes));
+        let deltas = _mm512_mask_mov_epi8(_mm512_and_si512(wide_deltas, all(NARROW_DELTA)), is_misc, wide_deltas);
         Self {
             bytes,
             first_bytes,
-            lengths: _mm512_maskz_mov_epi8(!is_rare_misc, look_up(&tables.lengths, first_bytes)),
-            deltas: _mm512_mask_mov_epi8(_mm512_and_si512(wide_deltas, all(NARROW_DELTA)), is_misc, wide_deltas),
+            lengths,
+            deltas: _mm512_maskz_mov_epi8(_mm512_test_epi8_mask(lengths, lengths), deltas),
         }
     }
 
-    /// `deltas` has the delta of each first byte.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    fn of_rdna(tables: &ScanTables, deltas: &[__m512i; 4], bytes: &'a [u8]) -> Self {
+    fn of_rdna(tables: &ScanTables, bytes: &'a [u8]) -> Self {
         // Each eight lanes get the bytes that hold their positions, and each lane then takes its bits from those.
         let spread = pick(load(bytes), by_lane!(|lane| lane / 8 * 4 + lane % 8));
         let first_bytes = _mm512_multishift_epi64_epi8(by_lane!(|lane| lane % 8 * BITS_PER_NIBBLE as usize), spread);
+        let deltas: [_; 4] = std::array::from_fn(|quarter| load(&tables.deltas[quarter * BLOCK..]));
         let lower_half = _mm512_permutex2var_epi8(deltas[0], first_bytes, deltas[1]);
         let upper_half = _mm512_permutex2var_epi8(deltas[2], first_bytes, deltas[3]);
         Self {
@@ -312,60 +300,53 @@ impl<'a> Block<'a> {
     }
 }
 
-#[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
-fn scan_gfx9(
-    avx2: Avx2,
-    tables: &ScanTables,
-    bytes: &[u8],
-    mut at: ScanPoint,
-    mut buffer: Option<&mut TokenBuffer>,
-) -> ScanPoint {
-    const WORD_BYTES: usize = 2;
-    const BLOCK_BYTES: usize = BLOCK * WORD_BYTES;
-    let mut offset = at.position;
-    let mut start = all(0);
-    while let Some(chunk) = bytes.get(offset..offset + BLOCK_BYTES + MARGIN) {
-        let block = Block::of_gfx9(tables, chunk);
-        let walk = Walk::new(block.lengths, start);
-        at = match walk.take::<1>(&block, ScanPoint { position: offset, ..at }, buffer.as_deref_mut()) {
-            Some(delta) => ScanPoint { position: offset + WORD_BYTES * walk.end(), delta: at.delta + delta },
-            None => portable::scan_gfx9(tables, &bytes[..offset + BLOCK_BYTES + MARGIN - 1], at, buffer.as_deref_mut()),
-        };
-        if walk.end() < BLOCK {
-            return at;
-        }
-        offset += BLOCK_BYTES;
-        start = walk.next_start();
-    }
-    avx2.scan_gfx9(tables, bytes, at, buffer)
+/// Why [`scan_blocks`] has returned.
+enum Stop {
+    RareToken,
+    /// The sum of the deltas does not fit a byte in the block that ends at this offset.
+    LongBlock {
+        end: usize,
+    },
+    FewBytes,
 }
 
+/// Takes whole blocks from `at` on. It calls nothing, so that its tables stay in registers.
+#[inline(never)]
 #[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
-fn scan_rdna(
-    avx2: Avx2,
+fn scan_blocks<const IS_GFX9: bool>(
     tables: &ScanTables,
     bytes: &[u8],
     mut at: ScanPoint,
     mut buffer: Option<&mut TokenBuffer>,
-) -> ScanPoint {
-    const BLOCK_BYTES: usize = BLOCK / 2;
-    let deltas = std::array::from_fn(|quarter| load(&tables.deltas[quarter * BLOCK..]));
-    let mut offset = Nibble(at.position).byte();
-    let mut start = all(at.position as u8 % 2);
-    // A whole vector is loaded, which is more than a block and its margin.
-    while let Some(chunk) = bytes.get(offset..offset + BLOCK) {
-        let block = Block::of_rdna(tables, &deltas, chunk);
-        let walk = Walk::new(block.lengths, start);
-        let position = Nibble::at_byte(offset).0;
-        at = match walk.take::<0>(&block, ScanPoint { position, ..at }, buffer.as_deref_mut()) {
-            Some(delta) => ScanPoint { position: position + walk.end(), delta: at.delta + delta },
-            None => portable::scan_rdna(tables, &bytes[..offset + BLOCK_BYTES + MARGIN - 1], at, buffer.as_deref_mut()),
-        };
-        if walk.end() < BLOCK {
-            return at;
+) -> (ScanPoint, Stop) {
+    // A whole vector is loaded from gfx10 on, which is more than a block and its margin.
+    let (block_bytes, loaded_bytes) =
+        if IS_GFX9 { (WORD_BYTES * BLOCK, WORD_BYTES * BLOCK + MARGIN) } else { (BLOCK / 2, BLOCK) };
+    let in_stream =
+        |offset, position| if IS_GFX9 { offset + WORD_BYTES * position } else { Nibble::at_byte(offset).0 + position };
+    let mut offset = if IS_GFX9 { at.position } else { Nibble(at.position).byte() };
+    let mut start = all((at.position - in_stream(offset, 0)) as u8);
+    // Without a buffer, the deltas are added up only at the end.
+    let mut deltas = _mm512_setzero_si512();
+    let stop = loop {
+        let Some(chunk) = bytes.get(offset..offset + loaded_bytes) else { break Stop::FewBytes };
+        let block = if IS_GFX9 { Block::of_gfx9(tables, chunk) } else { Block::of_rdna(tables, chunk) };
+        let walk = Walk::new(&block, start);
+        match &mut buffer {
+            Some(_) if walk.delta == u8::MAX => break Stop::LongBlock { end: offset + block_bytes },
+            Some(buffer) => {
+                at.delta += u64::from(walk.delta);
+                walk.gather::<IS_GFX9>(&block, ScanPoint { position: in_stream(offset, 0), ..at }, buffer);
+            }
+            None => deltas = _mm512_add_epi64(deltas, _mm512_sad_epu8(walk.of_tokens(block.deltas), all(0))),
         }
-        offset += BLOCK_BYTES;
+        at.position = in_stream(offset, walk.end());
+        if walk.end() < BLOCK {
+            break Stop::RareToken;
+        }
+        offset += block_bytes;
         start = walk.next_start();
-    }
-    avx2.scan_rdna(tables, bytes, at, buffer)
+    };
+    at.delta += _mm512_reduce_add_epi64(deltas) as u64;
+    (at, stop)
 }

@@ -4,8 +4,8 @@
 use super::tables::NibbleTable;
 use crate::token::nibble::LOW_NIBBLE;
 
-/// The most entries that a scan stores at once.
-const VECTOR_ENTRIES: usize = 16;
+/// The most entries that a scan stores for one block.
+const BLOCK_ENTRIES: usize = 64;
 
 /// A point that a scan has reached.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,9 +42,9 @@ impl Entry {
 
 /// The tokens of a short stretch of a stream, as a reader has framed them.
 pub(crate) struct TokenBuffer {
-    /// There is room for a whole vector to be stored after the last entry.
-    entries: [Entry; Self::POSITIONS + VECTOR_ENTRIES],
-    words: [u32; Self::POSITIONS + VECTOR_ENTRIES],
+    /// There is room for a whole block to be stored after the last entry.
+    entries: [Entry; Self::POSITIONS + BLOCK_ENTRIES],
+    words: [u32; Self::POSITIONS + BLOCK_ENTRIES],
     count: usize,
     /// The position from which the entries count, in the units of a [`ScanPoint`].
     pub(in crate::token) start: usize,
@@ -102,13 +102,15 @@ impl TokenBuffer {
         self.count += usize::from(self.wanted[usize::from(word as u8 & LOW_NIBBLE)] & 1);
     }
 
-    /// Adds the first `count` of `entries` and `words`.
+    /// Adds `count` entries, and gives room for them and their words in `VECTORS` vectors of `LANES`.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    pub(super) fn extend<const N: usize>(&mut self, entries: [u32; N], words: [u32; N], count: usize) {
-        let first = self.count;
-        self.entries[first..first + N].copy_from_slice(&entries.map(Entry));
-        self.words[first..first + N].copy_from_slice(&words);
-        self.count = first + count;
+    pub(super) fn extend<const LANES: usize, const VECTORS: usize>(
+        &mut self,
+        count: usize,
+    ) -> (&mut [[Entry; LANES]], &mut [[u32; LANES]]) {
+        let room = self.count..self.count + LANES * VECTORS;
+        self.count += count;
+        (self.entries[room.clone()].as_chunks_mut().0, self.words[room].as_chunks_mut().0)
     }
 }

@@ -37,7 +37,7 @@ pub(in crate::token) fn scan_gfx9(
 ) -> ScanPoint {
     match method {
         #[cfg(target_arch = "x86_64")]
-        Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.scan_gfx9(tables, bytes, start, buffer),
+        Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.scan::<true>(tables, bytes, start, buffer),
         #[cfg(target_arch = "x86_64")]
         Method::Fastest | Method::Avx2 if let Some(avx2) = Avx2::detect() => {
             avx2.scan_gfx9(tables, bytes, start, buffer)
@@ -57,7 +57,7 @@ pub(in crate::token) fn scan_rdna(
 ) -> ScanPoint {
     match method {
         #[cfg(target_arch = "x86_64")]
-        Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.scan_rdna(tables, bytes, start, buffer),
+        Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.scan::<false>(tables, bytes, start, buffer),
         #[cfg(target_arch = "x86_64")]
         Method::Fastest | Method::Avx2 if let Some(avx2) = Avx2::detect() => {
             avx2.scan_rdna(tables, bytes, start, buffer)

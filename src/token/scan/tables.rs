@@ -21,23 +21,26 @@ pub(super) struct DeltaRow {
 }
 
 /// The frequent tokens of one generation.
-#[derive(Default)]
 pub(in crate::token) struct ScanTables {
     /// By first nibble: the length in 16-bit words on gfx9, else in nibbles. It is 0 for a rare token.
     pub(super) lengths: NibbleTable,
-    /// From gfx10 on, the delta by first byte.
-    pub(super) deltas: Vec<u8>,
+    /// From gfx10 on, the delta by first byte. It is 0 for a rare token.
+    pub(super) deltas: [u8; FIRST_BYTES],
     /// For shuffles, that delta is split into this base by first nibble, and one row's increment.
     pub(super) base_deltas: NibbleTable,
     pub(super) delta_rows: [DeltaRow; DELTA_ROWS],
 }
 
 impl ScanTables {
+    fn empty() -> Self {
+        Self { lengths: [0; _], deltas: [0; _], base_deltas: [0; _], delta_rows: Default::default() }
+    }
+
     /// MISC counts as frequent here, although the scan stops at those that do more than pass time.
     pub fn for_gfx9(first_bytes: &[FirstByte; FIRST_BYTES]) -> Self {
         const NIBBLES_PER_WORD: u8 = 4;
         use Kind::{Inst, InstPc, Issue, Misc, Perf, WaveAlloc};
-        let mut tables = Self::default();
+        let mut tables = Self::empty();
         for (length, token) in tables.lengths.iter_mut().zip(first_bytes) {
             if matches!(token.kind, Misc | Inst | InstPc | Issue | Perf | WaveAlloc) {
                 *length = token.nibbles / NIBBLES_PER_WORD;
@@ -48,7 +51,7 @@ impl ScanTables {
 
     /// A first nibble is frequent if all tokens that start with it are, and have the same length.
     pub fn for_rdna(first_bytes: &[FirstByte; FIRST_BYTES]) -> Self {
-        let mut tables = Self { deltas: first_bytes.iter().map(|token| token.delta).collect(), ..Self::default() };
+        let mut tables = Self::empty();
         for first in 0..NIBBLE_VALUES {
             let by_second: [FirstByte; NIBBLE_VALUES] =
                 std::array::from_fn(|second| first_bytes[(second << BITS_PER_NIBBLE) | first]);
@@ -61,6 +64,8 @@ impl ScanTables {
                 tables.base_deltas[first] = base.delta;
             }
         }
+        tables.deltas =
+            std::array::from_fn(|byte| if tables.is_frequent(byte as u8) { first_bytes[byte].delta } else { 0 });
         tables
     }
 
