@@ -17,8 +17,10 @@ pub(crate) struct Gfx9Frames {
     tokens: Vec<ShortToken>,
     /// The token after each of the scan's buffers, which is mostly a rare one.
     unscanned: Vec<Token>,
-    issues_by_simd: [SiftedList; SIMDS],
-    others: SiftedList,
+    /// The tokens again, in the parts that the next two fields give.
+    sorted: SiftedList,
+    issues_by_simd: [Range<usize>; SIMDS],
+    others: Range<usize>,
     codes: SiftedList,
     /// By SIMD and slot, its part of `codes`.
     codes_by_slot: [[Range<usize>; SLOTS_PER_SIMD]; SIMDS],
@@ -49,31 +51,30 @@ impl Gfx9Frames {
 
     /// Parts the ISSUE tokens of each SIMD from the others, once all have been added.
     pub(super) fn sort_tokens(&mut self, method: Method) {
-        self.others.clear();
-        self.others.sift(method, &self.tokens, |token| (!ISSUE.is_prefix_of(token.word())).then_some(token));
+        let Self { tokens, sorted, .. } = self;
+        sorted.clear();
+        self.others = sorted.sift(method, tokens, |token| (!ISSUE.is_prefix_of(token.word())).then_some(token));
         for (simd, issues) in (0..).zip(&mut self.issues_by_simd) {
-            issues.clear();
-            issues.sift(method, &self.tokens, move |token| gfx9::is_issue_of(token.word(), simd).then_some(token));
+            *issues = sorted.sift(method, tokens, move |token| gfx9::is_issue_of(token.word(), simd).then_some(token));
         }
     }
 
     /// The ISSUE tokens of one SIMD, but for any among the `unscanned`.
     pub fn issues(&self, simd: usize) -> &[ShortToken] {
-        &self.issues_by_simd[simd]
+        &self.sorted[self.issues_by_simd[simd].clone()]
     }
 
     /// Sorts the codes of those tokens by their slots, and leaves out the many that are 0.
     pub fn sort_codes(&mut self, method: Method) {
         self.codes.clear();
         for (issues, by_slot) in self.issues_by_simd.iter().zip(&mut self.codes_by_slot) {
+            let issues = &self.sorted[issues.clone()];
             let all_words = vectorized(method, || issues.iter().fold(0, |all, token| all | token.word()));
             for slot in (0..SLOTS_PER_SIMD).filter(|&slot| gfx9::issue_code(all_words, slot) != 0) {
-                let first = self.codes.len();
-                self.codes.sift(method, issues, move |token| {
+                by_slot[slot] = self.codes.sift(method, issues, move |token| {
                     let code = gfx9::issue_code(token.word(), slot);
                     (code != 0).then_some(token.with_word(code))
                 });
-                by_slot[slot] = first..self.codes.len();
             }
         }
     }
@@ -85,7 +86,7 @@ impl Gfx9Frames {
 
     /// All other tokens, in order.
     pub fn others(&self) -> &[ShortToken] {
-        &self.others
+        &self.sorted[self.others.clone()]
     }
 
     /// The reader of the rest of those. `bytes` is the whole stream.

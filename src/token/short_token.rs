@@ -21,7 +21,13 @@ impl ShortToken {
     const TICKS_SHIFT: u32 = Self::POSITION_SHIFT + u16::BITS;
     const WORD_MASK: u64 = (1 << Self::WORD_BITS) - 1;
 
-    /// The token's first 28 bits. In the list of a slot's codes, this is the code alone.
+    /// In the list of a slot's codes, the code that has taken the place of the word.
+    #[inline(always)]
+    pub fn code(self) -> u32 {
+        (self.0 as u8).into()
+    }
+
+    /// The token's first 28 bits.
     #[inline(always)]
     pub fn word(self) -> u32 {
         (self.0 & Self::WORD_MASK) as u32

@@ -1,6 +1,8 @@
 //! What each gfx9 token does.
 
+use std::hint::cold_path;
 use std::ops::Range;
+use std::slice::Iter;
 
 use super::ops::{self, OPS};
 use super::slots::{SLOT_INDICES, SLOT_VALUES, slot_index, slot_index_of, slot_index_of_inst};
@@ -61,7 +63,7 @@ impl Family for Gfx9Decoder {
         self.is_passing_over = false;
         let frames = &frames.gfx9;
         let origin = frames.origin;
-        let mut codes = std::array::from_fn(|index| frames.codes(index / SLOT_VALUES, index % SLOT_VALUES));
+        let mut codes = std::array::from_fn(|index| frames.codes(index / SLOT_VALUES, index % SLOT_VALUES).iter());
         let mut whole_tokens = frames.whole_tokens(bytes);
         for &short in frames.others() {
             let index = slot_index_of_inst(short.word());
@@ -70,6 +72,7 @@ impl Family for Gfx9Decoder {
                     wave.codes_and_inst(&mut codes[index], short, origin, &mut self.phase);
                 }
                 _ => {
+                    cold_path();
                     let token = whole_tokens.read(short);
                     self.take_codes_before(short, slots_concerned(&token), &mut codes, origin);
                     self.token(engine, &token);
@@ -117,14 +120,17 @@ impl Gfx9Decoder {
         &mut self,
         token: ShortToken,
         slots: Range<usize>,
-        codes: &mut [&[ShortToken]; SLOT_INDICES],
+        codes: &mut [Iter<ShortToken>; SLOT_INDICES],
         origin: Origin,
     ) {
         for index in slots {
             let codes = &mut codes[index];
             match &mut self.waves[index] {
                 Some(wave) => wave.take_codes_before(token, codes, origin),
-                None => *codes = &codes[codes.partition_point(|&code| code < token)..],
+                None => {
+                    let left = codes.as_slice();
+                    *codes = left[left.partition_point(|&code| code < token)..].iter();
+                }
             }
         }
     }

@@ -3,7 +3,7 @@
 
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 #[cfg(target_arch = "x86_64")]
 use super::avx2::Avx2;
@@ -35,15 +35,17 @@ impl SiftedList {
         self.count = 0;
     }
 
-    /// Adds what `pick` makes of `tokens`. It must be plain arithmetic, for the compiler to apply it to whole vectors.
+    /// Adds what `pick` makes of `tokens`, and says where that lies. `pick` must be plain arithmetic, for the compiler to
+    /// apply it to whole vectors.
     pub fn sift(
         &mut self,
         method: Method,
         tokens: &[ShortToken],
         pick: impl Fn(ShortToken) -> Option<ShortToken> + Copy,
-    ) {
-        self.room.resize(self.room.len().max(self.count + tokens.len()), GAP);
-        let room = &mut self.room[self.count..];
+    ) -> Range<usize> {
+        let first = self.count;
+        self.room.resize(self.room.len().max(first + tokens.len()), GAP);
+        let room = &mut self.room[first..];
         self.count += match method {
             #[cfg(target_arch = "x86_64")]
             // SAFETY: the processor has these features.
@@ -53,6 +55,7 @@ impl SiftedList {
             Method::Fastest | Method::Avx2 if Avx2::detect().is_some() => unsafe { sift_avx2(tokens, pick, room) },
             _ => sift_portable(tokens, pick, room),
         };
+        first..self.count
     }
 }
 

@@ -8,7 +8,9 @@
 mod shortcut;
 
 use std::hint::select_unpredictable;
+use std::slice::Iter;
 
+use self::shortcut::BUSY;
 use super::ops::{self, OPS, Op};
 use super::stall_marks::StallMarks;
 use crate::decode::engine::Engine;
@@ -18,6 +20,8 @@ use crate::model::{Address, Category, Cycles, Instruction, Occupant, State};
 use crate::token::{Origin, ShortToken, gfx9};
 
 const TICK: Cycles = Cycles(gfx9::TICK);
+/// No record has this number. An `Option` would cost each record a second store.
+const NO_RECORD: u64 = u64::MAX;
 
 /// What an ISSUE token says of one slot.
 mod code {
@@ -80,9 +84,11 @@ pub(super) struct TracedWave {
     stall_marks: StallMarks,
     /// When the latest message issued.
     last_message: Cycles,
-    /// For each op, the number of its latest record, which a replay could stretch.
-    replayable: [Option<u64>; ops::COUNT],
+    /// For each op, the number of its latest record, which a replay could stretch, or else [`NO_RECORD`].
+    replayable: [u64; ops::COUNT],
     states: States,
+    /// The end of the newest record, while the wave runs and has nothing pending. Else it is [`BUSY`].
+    free_from: Cycles,
 }
 
 /// Cuts a record off at `time`, but leaves it one tick.
@@ -108,8 +114,9 @@ impl TracedWave {
             oldest_open: 0,
             stall_marks: StallMarks::new(),
             last_message: Cycles(0),
-            replayable: [None; _],
+            replayable: [NO_RECORD; _],
             states: States::new(time),
+            free_from: BUSY,
         })
     }
 
@@ -123,25 +130,26 @@ impl TracedWave {
         if !self.is_running() {
             return;
         }
+        self.free_from = BUSY;
         match code {
             code::ISSUE => self.open_record(time),
             code::STALL => {
                 self.stall_marks.push(time);
                 self.states.enter(State::Stall, time, &mut self.log.states);
             }
-            code::IMMEDIATE => self.immediate(time),
+            code::IMMEDIATE => _ = self.immediate(time),
             _ => {}
         }
     }
 
     /// Takes those of the slot's `codes` that come before `token`.
     #[inline(always)]
-    pub fn take_codes_before(&mut self, token: ShortToken, codes: &mut &[ShortToken], origin: Origin) {
-        while let [code, rest @ ..] = *codes
+    pub fn take_codes_before(&mut self, token: ShortToken, codes: &mut Iter<ShortToken>, origin: Origin) {
+        while let Some(code) = codes.as_slice().first()
             && *code < token
         {
-            self.issue_code(code.word(), origin.time_of(*code));
-            *codes = rest;
+            self.issue_code(code.code(), origin.time_of(*code));
+            codes.next();
         }
     }
 
@@ -160,9 +168,9 @@ impl TracedWave {
     }
 
     /// An instruction that needs no unit has completed. It is taken to have waited since the end of the record before
-    /// it, or since a later message such as the arrival at a barrier.
+    /// it, or since a later message such as the arrival at a barrier. Returns its record's end.
     #[inline(always)]
-    fn immediate(&mut self, time: Cycles) {
+    fn immediate(&mut self, time: Cycles) -> Cycles {
         let start = match self.log.records.last_mut() {
             Some(newest) if !is_open(newest) => {
                 clip(newest, time);
@@ -174,11 +182,13 @@ impl TracedWave {
         record.stall = record.duration;
         self.log.records.push(record);
         self.states.wait(start..record.end(), &mut self.log.states);
+        record.end()
     }
 
     /// Handles an INST token, which closes the oldest open record.
     #[inline(always)]
     pub fn inst(&mut self, op: u32, time: Cycles, phase: &mut Phase) {
+        self.free_from = BUSY;
         if !self.is_running() {
             return self.inst_in_handler(op, time);
         }
@@ -216,7 +226,7 @@ impl TracedWave {
         record.duration = (Cycles(issued.0 + cycles.0) - start).max(TICK);
 
         let number = self.log.number_at(index);
-        self.replayable[op as usize % ops::COUNT] = Some(number);
+        self.replayable[op as usize % ops::COUNT] = number;
         if op == ops::WRITE_PC {
             self.log.expect_anchor(number + 1);
         } else if op == ops::TRAP {
@@ -249,7 +259,8 @@ impl TracedWave {
     /// The latest record of `original_op` stalled until its replay. As in AMD's decoder, it is stretched once at most,
     /// and only if another record lies between the two.
     fn stretch_replayed(&mut self, original_op: u32, replay_number: u64, time: Cycles) {
-        if let Some(number) = self.replayable[original_op as usize].take()
+        let number = std::mem::replace(&mut self.replayable[original_op as usize], NO_RECORD);
+        if number != NO_RECORD
             && number + 1 < replay_number
             && let Some(original) = self.log.held(number)
         {
@@ -282,6 +293,7 @@ impl TracedWave {
 
     pub fn ask_to_save(&mut self) {
         self.mode = Mode::AskedToSave;
+        self.free_from = BUSY;
     }
 
     /// Handles a WAVE_START that saves or restores this wave.
