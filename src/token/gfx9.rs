@@ -53,14 +53,6 @@ pub(crate) const TICK: u64 = 4;
 pub(crate) const SIMDS: usize = 4;
 pub(crate) const SLOTS_PER_SIMD: usize = 10;
 
-/// Whether the token that starts with `word` is an ISSUE of this SIMD. One comparison tests both.
-#[inline(always)]
-pub(super) fn is_issue_of(word: u32, simd: u64) -> bool {
-    const SIMD: Bits = ISSUE.bits(Field::Simd);
-    let tested_bits = (SIMD.mask() << SIMD.low) | u64::from(LOW_NIBBLE);
-    u64::from(word) & tested_bits == (simd << SIMD.low) | u64::from(ISSUE.prefix)
-}
-
 /// What the ISSUE token that starts with `word` says of one slot. The code 0 means nothing.
 #[inline(always)]
 pub(crate) fn issue_code(word: u32, slot: usize) -> u32 {

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::gfx9::{self, ISSUE, MISC, SIMDS, SLOTS_PER_SIMD};
+use super::names::Field;
 use super::scan::{Method, SiftedList, TokenBuffer, vectorized};
 use super::short_token::{Origin, ShortToken};
 use super::timed::Token;
@@ -17,6 +18,7 @@ pub(crate) struct Gfx9Frames {
     tokens: Vec<ShortToken>,
     /// The token after each of the scan's buffers, which is mostly a rare one.
     unscanned: Vec<Token>,
+    issues: SiftedList,
     /// The tokens again, in the parts that the next two fields give.
     sorted: SiftedList,
     issues_by_simd: [Range<usize>; SIMDS],
@@ -51,11 +53,14 @@ impl Gfx9Frames {
 
     /// Parts the ISSUE tokens of each SIMD from the others, once all have been added.
     pub(super) fn sort_tokens(&mut self, method: Method) {
-        let Self { tokens, sorted, .. } = self;
+        let Self { tokens, issues, sorted, .. } = self;
+        issues.clear();
+        issues.sift(method, tokens, |token| ISSUE.is_prefix_of(token.word()).then_some(token));
         sorted.clear();
         self.others = sorted.sift(method, tokens, |token| (!ISSUE.is_prefix_of(token.word())).then_some(token));
-        for (simd, issues) in (0..).zip(&mut self.issues_by_simd) {
-            *issues = sorted.sift(method, tokens, move |token| gfx9::is_issue_of(token.word(), simd).then_some(token));
+        for (simd, part) in (0..).zip(&mut self.issues_by_simd) {
+            let is_own = move |token: ShortToken| ISSUE.bits(Field::Simd).short().of(token.word()) == simd;
+            *part = sorted.sift(method, issues, move |token| is_own(token).then_some(token));
         }
     }
 
