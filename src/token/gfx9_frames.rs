@@ -18,6 +18,7 @@ pub(crate) struct Gfx9Frames {
     tokens: Vec<ShortToken>,
     /// The token after each of the scan's buffers, which is mostly a rare one.
     unscanned: Vec<Token>,
+    /// The ISSUE tokens of all SIMDs.
     issues: SiftedList,
     /// The tokens again, in the parts that the next two fields give.
     sorted: SiftedList,

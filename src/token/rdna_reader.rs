@@ -296,7 +296,7 @@ fn advance_ready_tokens(entries: &mut [Entry], words: &mut [u32], clock: u64) {
     let counts_from_before_zero = clock == u64::MAX;
     let earliest_delta = u64::from(counts_from_before_zero);
     for first in (0..words.len()).step_by(u64::BITS as usize) {
-        // Searching a vector at a time makes decoding gfx11 4 % quicker.
+        // Searching a vector at a time makes decoding gfx11 3 % quicker.
         let group = words[first..].iter().zip(0..u64::BITS);
         let mut ready =
             group.fold(0, |bits, (&word, bit)| bits | (u64::from(rdna::WAVE_READY.is_prefix_of(word)) << bit));

@@ -5,7 +5,9 @@ use super::gfx9::misc::TIME_RESET;
 use super::names::Field::{self, *};
 use super::names::Kind;
 use super::scan::Method;
+use super::timed::Token;
 use super::tokens::Tokens;
+use crate::model::Cycles;
 use crate::model::Generation::{self, *};
 
 fn rows(generation: Generation, bytes: &[u8]) -> Vec<String> {
@@ -202,6 +204,23 @@ fn before_gfx12_wave_ready_is_framed_a_cycle_early_but_not_before_0() {
     for method in Method::ALL {
         assert_eq!(framed(Gfx11, method), [(16, 0), (22, 2), (28, 2), (25, 3)]);
         assert_eq!(framed(Gfx12, method), [(16, 0), (22, 2), (25, 3), (28, 3)]);
+    }
+}
+
+#[test]
+fn wave_ready_is_moved_wherever_it_lies_in_a_run() {
+    let mut stream = Assembler::new(Gfx11, 0, 0, &[]);
+    // Five tokens share a cycle, and every third is a WAVE_READY. So those come at every place in a vector.
+    for number in 0..600 {
+        stream.at(2 + number / 5, if number % 3 == 0 { Kind::WaveReady } else { Kind::Valu }, &[]);
+    }
+    let bytes = stream.finish();
+    let tokens = Tokens::of_stream(Gfx11, &bytes).take(601);
+    let takes_effect = |token: Token| token.time.0 - u64::from(token.kind() == Kind::WaveReady);
+    let mut expected = Vec::from_iter(tokens.map(|token| (token.position.0, Cycles(takes_effect(token)))));
+    expected.sort_by_key(|&(_, time)| time);
+    for method in Method::ALL {
+        assert_eq!(Tokens::of_stream(Gfx11, &bytes).frame(method)[..601], expected, "{method:?}");
     }
 }
 

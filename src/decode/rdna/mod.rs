@@ -4,6 +4,8 @@ mod decoder;
 mod executions;
 mod ops;
 #[cfg(test)]
+mod run_tests;
+#[cfg(test)]
 mod tests;
 mod traced_simd;
 mod wave;

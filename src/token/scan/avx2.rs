@@ -37,6 +37,17 @@ impl Avx2 {
         (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt")).then_some(Self(()))
     }
 
+    /// Whatever `work` inlines is compiled for these features.
+    #[inline]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2")]
+        fn with_features<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` exists only if the processor has these features.
+        unsafe { with_features(work) }
+    }
+
     #[inline]
     pub fn scan_gfx9(
         self,

@@ -2,10 +2,10 @@
 //!
 //! For each of a block's 64 positions, one vector says where the next token would begin. Permuting it by itself gives
 //! the position 2 tokens on, then 4, and so on. Lane `n` of a further vector takes those jumps that are bits of `n`, and
-//! so ends up at the walk's `n`th token. The same jumps add up the deltas after each position. What remains serial is one jump
-//! per block.
+//! so ends up at the walk's `n`th token. The same jumps add up the deltas after each position. What remains serial is
+//! one jump per block.
 //!
-//! On a Xeon (Sapphire Rapids) that makes the survey's scan about a tenth quicker than with AVX2.
+//! On a Xeon (Ice Lake), decoding is 13 to 19 % quicker with AVX-512 than with AVX2.
 //!
 //! A position is a 16-bit word on gfx9, and a nibble from gfx10 on.
 #![allow(unsafe_code)]
@@ -38,6 +38,17 @@ impl Avx512 {
     pub fn detect() -> Option<Self> {
         let has_permutes = is_x86_feature_detected!("avx512vbmi") && is_x86_feature_detected!("avx512vbmi2");
         Avx2::detect().filter(|_| has_permutes).map(Self)
+    }
+
+    /// Whatever `work` inlines is compiled for these features.
+    #[inline]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx512vbmi")]
+        fn with_features<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` exists only if the processor has these features.
+        unsafe { with_features(work) }
     }
 
     #[inline]

@@ -65,3 +65,15 @@ pub(in crate::token) fn scan_rdna(
         _ => portable::scan_rdna(tables, bytes, start, buffer),
     }
 }
+
+/// Runs a plain loop, compiled for the widest vectors that `method` may use.
+#[inline(always)]
+pub(in crate::token) fn vectorized<T>(method: Method, work: impl FnOnce() -> T) -> T {
+    match method {
+        #[cfg(target_arch = "x86_64")]
+        Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.run(work),
+        #[cfg(target_arch = "x86_64")]
+        Method::Fastest | Method::Avx2 if let Some(avx2) = Avx2::detect() => avx2.run(work),
+        _ => work(),
+    }
+}

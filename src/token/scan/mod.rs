@@ -1,6 +1,7 @@
 //! The quick scan: passes over the frequent tokens, adding up their deltas, and stops at the next rare one.
 //!
 //! It can also note in a [`TokenBuffer`] where the frequent tokens lie, which is how the decoder frames them.
+//! A [`SiftedList`] then sorts those of gfx9, with the same choice of vectors.
 //!
 //! Rare are registers, events, wave starts and ends, and whatever else does more to the clock than add a small delta.
 
@@ -12,11 +13,15 @@ mod buffer;
 mod method;
 mod portable;
 mod sift;
+#[cfg(target_arch = "x86_64")]
+mod sift_vectors;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use buffer::TokenBuffer;
 pub(super) use buffer::{Entry, ScanPoint};
 pub use method::Method;
-pub(super) use method::{scan_gfx9, scan_rdna};
-pub(super) use sift::{SiftedList, vectorized};
+pub(super) use method::{scan_gfx9, scan_rdna, vectorized};
+pub(super) use sift::SiftedList;
 pub(super) use tables::ScanTables;

@@ -1,8 +1,5 @@
-//! Picks some of many tokens without a branch, a vector at a time.
-#![allow(unsafe_code)]
+//! Picks some of many tokens without a branch.
 
-#[cfg(target_arch = "x86_64")]
-use std::arch::x86_64::*;
 use std::ops::{Deref, Range};
 
 #[cfg(target_arch = "x86_64")]
@@ -11,9 +8,6 @@ use super::avx2::Avx2;
 use super::avx512::Avx512;
 use super::method::Method;
 use crate::token::short_token::ShortToken;
-
-/// This takes the place of a token that is left out.
-const GAP: ShortToken = ShortToken::LAST;
 
 /// A list with room after its end, where a token can be stored before it is known to count.
 #[derive(Default)]
@@ -35,8 +29,10 @@ impl SiftedList {
         self.count = 0;
     }
 
-    /// Adds what `pick` makes of `tokens`, and says where that lies. `pick` must be plain arithmetic, for the compiler to
-    /// apply it to whole vectors.
+    /// Adds what `pick` makes of `tokens`, and says where that lies in the list.
+    ///
+    /// `pick` should be plain arithmetic, which the compiler can apply to whole vectors. It must never give
+    /// [`ShortToken::LAST`], which marks a vector's gaps.
     pub fn sift(
         &mut self,
         method: Method,
@@ -44,115 +40,45 @@ impl SiftedList {
         pick: impl Fn(ShortToken) -> Option<ShortToken> + Copy,
     ) -> Range<usize> {
         let first = self.count;
-        self.room.resize(self.room.len().max(first + tokens.len()), GAP);
+        self.room.resize(self.room.len().max(first + tokens.len()), ShortToken::LAST);
         let room = &mut self.room[first..];
-        self.count += match method {
+        let (mut count, rest) = match method {
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: the processor has these features.
-            Method::Fastest if Avx512::detect().is_some() => unsafe { sift_avx512(tokens, pick, room) },
+            Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.sift(tokens, pick, room),
             #[cfg(target_arch = "x86_64")]
-            // SAFETY: the processor has these features.
-            Method::Fastest | Method::Avx2 if Avx2::detect().is_some() => unsafe { sift_avx2(tokens, pick, room) },
-            _ => sift_portable(tokens, pick, room),
+            Method::Fastest | Method::Avx2 if let Some(avx2) = Avx2::detect() => avx2.sift(tokens, pick, room),
+            _ => (0, tokens),
         };
+        for &token in rest {
+            let picked = pick(token);
+            room[count] = picked.unwrap_or(token);
+            count += usize::from(picked.is_some());
+        }
+        self.count += count;
         first..self.count
     }
 }
 
-/// Runs a plain loop, compiled for the widest vectors that `method` may use.
-#[inline(always)]
-pub(in crate::token) fn vectorized<T>(method: Method, work: impl FnOnce() -> T) -> T {
-    match method {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: the processor has these features.
-        Method::Fastest if Avx512::detect().is_some() => unsafe { with_avx512(work) },
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: the processor has these features.
-        Method::Fastest | Method::Avx2 if Avx2::detect().is_some() => unsafe { with_avx2(work) },
-        _ => work(),
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512vbmi")]
-fn with_avx512<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2")]
-fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
-    work()
-}
-
-#[inline(always)]
-fn sift_portable(
-    tokens: &[ShortToken],
-    pick: impl Fn(ShortToken) -> Option<ShortToken>,
-    room: &mut [ShortToken],
-) -> usize {
-    let mut count = 0;
-    for &token in tokens {
-        let picked = pick(token);
-        room[count] = picked.unwrap_or(token);
-        count += usize::from(picked.is_some());
-    }
-    count
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx512vbmi,popcnt")]
-fn sift_avx512(
-    tokens: &[ShortToken],
-    pick: impl Fn(ShortToken) -> Option<ShortToken>,
-    room: &mut [ShortToken],
-) -> usize {
-    const LANES: usize = 8;
-    let (vectors, rest) = tokens.as_chunks::<LANES>();
-    let mut count = 0;
-    for vector in vectors {
-        // SAFETY: the sizes are equal, and any bits are a valid vector.
-        let picked: __m512i = unsafe { std::mem::transmute(vector.map(|token| pick(token).unwrap_or(GAP))) };
-        let kept = _mm512_cmpneq_epi64_mask(picked, _mm512_set1_epi64(-1));
-        // SAFETY: the sizes are equal, and a short token is a transparent `u64`.
-        let packed: [ShortToken; LANES] = unsafe { std::mem::transmute(_mm512_maskz_compress_epi64(kept, picked)) };
-        room[count..count + LANES].copy_from_slice(&packed);
-        count += kept.count_ones() as usize;
-    }
-    count + sift_portable(rest, pick, &mut room[count..])
-}
-
-#[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,popcnt")]
-fn sift_avx2(tokens: &[ShortToken], pick: impl Fn(ShortToken) -> Option<ShortToken>, room: &mut [ShortToken]) -> usize {
-    const LANES: usize = 4;
-    /// For each set of lanes with gaps, the halves of the other lanes in order.
-    const WITHOUT_GAPS: [__m256i; 1 << LANES] = {
-        let mut table = [[[0; 2]; LANES]; 1 << LANES];
-        let mut gaps = 0;
-        while gaps < table.len() {
-            let (mut lane, mut count) = (0, 0);
-            while lane < LANES as u32 {
-                table[gaps][count] = [2 * lane, 2 * lane + 1];
-                count += !(gaps >> lane) & 1;
-                lane += 1;
+    #[test]
+    fn each_method_keeps_what_is_picked_in_order() {
+        // Bit by bit, the bytes from 0 to 255 give a vector every pattern of gaps.
+        let is_kept = |number: usize| (number / 8) >> (number % 8) & 1 == 1;
+        let token =
+            |number| ShortToken::default().later_by(number as u64, 2 * number).with_word(is_kept(number).into());
+        let pick = |token: ShortToken| (token.word() == 1).then_some(token.with_word(7));
+        for method in Method::ALL {
+            let (mut list, mut expected) = (SiftedList::default(), Vec::new());
+            for numbers in [0..2048, 0..0, 2040..2043, 1..2046] {
+                let first = expected.len();
+                expected
+                    .extend(numbers.clone().filter(|&number| is_kept(number)).map(|number| token(number).with_word(7)));
+                let added = list.sift(method, &Vec::from_iter(numbers.map(token)), pick);
+                assert_eq!((added, &list[..]), (first..expected.len(), &expected[..]), "{method:?}");
             }
-            gaps += 1;
         }
-        // SAFETY: the sizes are equal, and any bits are a valid vector.
-        unsafe { std::mem::transmute(table) }
-    };
-    let (vectors, rest) = tokens.as_chunks::<LANES>();
-    let mut count = 0;
-    for vector in vectors {
-        // SAFETY: the sizes are equal, and any bits are a valid vector.
-        let picked: __m256i = unsafe { std::mem::transmute(vector.map(|token| pick(token).unwrap_or(GAP))) };
-        let gaps = _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(picked, _mm256_set1_epi64x(-1))));
-        let packed = _mm256_permutevar8x32_epi32(picked, WITHOUT_GAPS[gaps as usize]);
-        // SAFETY: the sizes are equal, and a short token is a transparent `u64`.
-        let packed: [ShortToken; LANES] = unsafe { std::mem::transmute(packed) };
-        room[count..count + LANES].copy_from_slice(&packed);
-        count += LANES - gaps.count_ones() as usize;
     }
-    count + sift_portable(rest, pick, &mut room[count..])
 }
