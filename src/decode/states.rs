@@ -130,3 +130,36 @@ impl States {
         log.push(StateSpan { state, start, end: self.newest_end });
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The log of a wave that enters some states, stalls as `stall` has it, and executes until cycle 9.
+    fn log_of(entered: &[(State, u64)], stall: impl FnOnce(&mut States, &mut Vec<StateSpan>)) -> Vec<StateSpan> {
+        let (mut states, mut log) = (States::new(Cycles(0)), Vec::new());
+        for &(state, time) in entered {
+            states.enter(state, Cycles(time), &mut log);
+        }
+        stall(&mut states, &mut log);
+        states.enter(State::Idle, Cycles(9), &mut log);
+        log
+    }
+
+    #[test]
+    fn a_whole_stall_is_the_same_as_entering_and_leaving_it() {
+        let steps = Vec::from_iter(State::ALL.into_iter().flat_map(|state| [1, 2, 4, 5, 7].map(|time| (state, time))));
+        let pairs = steps.iter().flat_map(|&first| steps.iter().map(move |&second| [first, second]));
+        for entered in pairs.flat_map(|[first, second]| steps.iter().map(move |&third| [first, second, third])) {
+            let in_two_steps = log_of(&entered, |states, log| {
+                states.enter(State::Stall, Cycles(4), log);
+                states.enter(State::Exec, Cycles(6), log);
+            });
+            assert_eq!(
+                log_of(&entered, |states, log| states.stall(Cycles(4)..Cycles(6), log)),
+                in_two_steps,
+                "{entered:?}"
+            );
+        }
+    }
+}
