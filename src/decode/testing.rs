@@ -150,8 +150,15 @@ impl Script {
         }
     }
 
+    /// Pairs exec tokens. Without that the decoder takes quicker paths, which must give the same waves.
     pub fn decode(&mut self) -> Decoded {
-        Decoded::of(&self.stream(), &Setup { executions: true, ..Setup::whole(TRACED_CU) })
+        let stream = self.stream();
+        let [paired, quick] =
+            [true, false].map(|executions| Decoded::of(&stream, &Setup { executions, ..Setup::whole(TRACED_CU) }));
+        let waves =
+            |decoded: &Decoded| Vec::from_iter(decoded.waves.iter().map(|wave| (wave.records(), wave.states())));
+        assert_eq!(waves(&quick), waves(&paired));
+        paired
     }
 }
 

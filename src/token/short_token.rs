@@ -21,7 +21,7 @@ impl ShortToken {
     const TICKS_SHIFT: u32 = Self::POSITION_SHIFT + u16::BITS;
     const WORD_MASK: u64 = (1 << Self::WORD_BITS) - 1;
 
-    /// In the list of a slot's codes, the code that has taken the place of the word.
+    /// In the list of a slot's codes, the code that has taken the place of the word. A byte needs no mask.
     #[inline(always)]
     pub fn code(self) -> u32 {
         (self.0 as u8).into()

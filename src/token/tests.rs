@@ -199,7 +199,7 @@ fn before_gfx12_wave_ready_is_framed_a_cycle_early_but_not_before_0() {
         let mut stream = Assembler::new(generation, 0, 0, &[]);
         stream.at(0, Kind::WaveReady, &[]).at(2, Kind::Valu, &[]).at(3, Kind::Valu, &[]).at(3, Kind::WaveReady, &[]);
         let frames = Tokens::of_stream(generation, &stream.finish()).frame(method);
-        Vec::from_iter(frames.iter().skip(1).take(4).map(|(nibble, time)| (*nibble, time.0)))
+        Vec::from_iter(frames.iter().skip(1).take(4).map(|(nibble, time, _)| (*nibble, time.0)))
     };
     for method in Method::ALL {
         assert_eq!(framed(Gfx11, method), [(16, 0), (22, 2), (28, 2), (25, 3)]);
@@ -220,7 +220,8 @@ fn wave_ready_is_moved_wherever_it_lies_in_a_run() {
     let mut expected = Vec::from_iter(tokens.map(|token| (token.position.0, Cycles(takes_effect(token)))));
     expected.sort_by_key(|&(_, time)| time);
     for method in Method::ALL {
-        assert_eq!(Tokens::of_stream(Gfx11, &bytes).frame(method)[..601], expected, "{method:?}");
+        let framed = Tokens::of_stream(Gfx11, &bytes).frame(method).into_iter().take(601);
+        assert_eq!(Vec::from_iter(framed.map(|(nibble, time, _)| (nibble, time))), expected, "{method:?}");
     }
 }
 

@@ -29,9 +29,10 @@ impl<'a> Tokens<'a> {
         Self { bytes, reader: Reader::new(generation, bytes, start) }
     }
 
-    /// The next tokens as the decoder frames them: their offsets in nibbles, and their times. This is unstable.
+    /// The next tokens as the decoder frames them: their offsets in nibbles, times and first 28 bits. This is unstable.
     #[doc(hidden)]
-    pub fn frame(&mut self, method: Method) -> Vec<(usize, Cycles)> {
+    pub fn frame(&mut self, method: Method) -> Vec<(usize, Cycles, u32)> {
+        const FIRST_28_BITS: u32 = (1 << 28) - 1;
         let mut frames = Frames::default();
         let mut buffer = self.reader.new_buffer(true);
         self.reader.frame(self.bytes, method, self.reader.offset() + 1, &mut buffer, &mut frames);
@@ -43,7 +44,7 @@ impl<'a> Tokens<'a> {
         for (run, last) in rdna.runs() {
             heads.extend(run.chain(last.map(Token::head)));
         }
-        heads.iter().map(|head| (head.position.0, head.time)).collect()
+        heads.iter().map(|head| (head.position.0, head.time, head.word & FIRST_28_BITS)).collect()
     }
 
     /// Passes over the frequent tokens, as the quick scan does. This is unstable.

@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use sqtt2perfetto::Cycles;
 use sqtt2perfetto::Generation::{self, *};
 use sqtt2perfetto::token::{Field, Kind, Tokens};
 use sqtt2perfetto::unstable::{Assembler, Method};
@@ -60,13 +61,13 @@ fn rare_tokens(generation: Generation, bytes: &[u8], method: Method) -> Vec<Stri
     std::iter::from_fn(next).collect()
 }
 
-fn framed(generation: Generation, bytes: &[u8], method: Method) -> Vec<(usize, u64)> {
+fn framed(generation: Generation, bytes: &[u8], method: Method) -> Vec<(usize, Cycles, u32)> {
     let mut tokens = tokens(generation, bytes);
     let mut all = Vec::new();
     loop {
-        all.extend(tokens.frame(method).into_iter().map(|(nibble, time)| (nibble, time.0)));
+        all.extend(tokens.frame(method));
         let Some(token) = tokens.next() else { return all };
-        all.push((token.bit_offset() as usize / 4, token.time.0));
+        all.push((token.bit_offset() as usize / 4, token.time, 0));
     }
 }
 

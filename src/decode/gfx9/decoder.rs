@@ -72,6 +72,7 @@ impl Family for Gfx9Decoder {
                     wave.codes_and_inst(&mut codes[index], short, origin, &mut self.phase);
                 }
                 _ => {
+                    // This leaves the registers to the shortcut.
                     cold_path();
                     let token = whole_tokens.read(short);
                     self.take_codes_before(short, slots_concerned(&token), &mut codes, origin);

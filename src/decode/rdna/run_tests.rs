@@ -69,8 +69,8 @@ proptest! {
         }
         // One wave is cut short, which shows how far its last state is known to last.
         let stream = script.end(time, NEIGHBOUR).stream();
-        let [in_runs, in_turn] =
-            [false, true].map(|executions| Decoded::of(&stream, &Setup { executions, ..Setup::whole(TRACED_CU) }).waves);
+        let waves = |executions| Decoded::of(&stream, &Setup { executions, ..Setup::whole(TRACED_CU) }).waves;
+        let (in_runs, in_turn) = (waves(false), waves(true));
         assert_eq!(in_runs.len(), 2);
         for (in_runs, in_turn) in in_runs.iter().zip(&in_turn) {
             assert!(in_turn.whole.instructions.len() > 100);

@@ -83,7 +83,7 @@ impl TracedWave {
     /// More instructions issue after one that has left a record, with no stall between. None is a matrix instruction.
     #[inline(always)]
     pub fn go_on_issuing(&mut self, issues: impl Iterator<Item = (Op, Cycles)>) {
-        let mut latest = Cycles(0);
+        let mut latest = self.states.lasts_to();
         for (op, time) in issues {
             self.log.records.push(Instruction::new(op.category, time, time, Cycles(op.cycles.into())));
             latest = time;

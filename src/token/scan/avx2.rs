@@ -19,6 +19,8 @@ use crate::token::nibble::{LOW_NIBBLE, Nibble};
 
 /// The positions in a block.
 const BLOCK: usize = 16;
+/// The bytes of a position on gfx9.
+const WORD_BYTES: usize = 2;
 /// The blocks in a vector.
 const HALVES: usize = 2;
 /// This is added to positions, so that those past the block have their top bit set and a shuffle by them gives 0.
@@ -179,10 +181,10 @@ impl Walks {
     }
 
     /// Adds the wanted tokens of the walk from `start` to `buffer`. `base` has the block's first position and the
-    /// delta at the walk's end. The block's positions are `1 << SCALE` of the buffer's apart, and `bytes` begin with it.
+    /// delta at the walk's end. `bytes` begin with the block.
     #[inline]
     #[target_feature(enable = "avx2,popcnt")]
-    fn gather<const SCALE: i32>(
+    fn gather<const IS_GFX9: bool>(
         &self,
         half: usize,
         start: usize,
@@ -198,9 +200,11 @@ impl Walks {
             let positions = _mm_cvtsi64_si128(positions as i64);
             let later = _mm256_cvtepu8_epi32(_mm_shuffle_epi8(later_deltas, positions));
             let positions = _mm256_cvtepu8_epi32(positions);
-            let placed = _mm256_add_epi32(base, _mm256_slli_epi32::<SCALE>(positions));
+            // On gfx9, the buffer counts bytes and not words.
+            let in_buffer = if IS_GFX9 { _mm256_slli_epi32::<1>(positions) } else { positions };
+            let placed = _mm256_add_epi32(base, in_buffer);
             let timed = _mm256_sub_epi32(placed, _mm256_slli_epi32::<{ Entry::DELTA_SHIFT as i32 }>(later));
-            let words = if SCALE == 0 { rdna_words(bytes, positions) } else { gfx9_words(bytes, positions) };
+            let words = if IS_GFX9 { gfx9_words(bytes, positions) } else { rdna_words(bytes, positions) };
             let (new_entries, new_words) = buffer.extend::<8, 1>(count as usize);
             new_entries[0] = numbers(timed).map(Entry);
             new_words[0] = numbers(words);
@@ -209,13 +213,13 @@ impl Walks {
         let high = self.visited_high[half][start % BLOCK];
         let low_positions = SET_BITS[usize::from(low)];
         let high_positions = SET_BITS[usize::from(high)] + EIGHT_IN_EACH_BYTE;
-        if SCALE == 0 {
+        if IS_GFX9 {
+            add(low_positions, low.count_ones(), bytes);
+            add(high_positions, high.count_ones(), &bytes[BLOCK / 2 * WORD_BYTES..]);
+        } else {
             // A wanted token has two nibbles or more, so all of them fit one vector.
             let positions = low_positions | (high_positions << (u8::BITS * low.count_ones()));
             add(positions, low.count_ones() + high.count_ones(), bytes);
-        } else {
-            add(low_positions, low.count_ones(), bytes);
-            add(high_positions, high.count_ones(), &bytes[size_of::<Block>()..]);
         }
     }
 }
@@ -225,7 +229,7 @@ impl Walks {
 #[target_feature(enable = "avx2")]
 fn gfx9_words(bytes: &[u8], positions: __m256i) -> __m256i {
     let low_halves = _mm256_cvtepu16_epi32(load_128(bytes));
-    let high_halves = _mm256_cvtepu16_epi32(load_128(&bytes[size_of::<u16>()..]));
+    let high_halves = _mm256_cvtepu16_epi32(load_128(&bytes[WORD_BYTES..]));
     _mm256_permutevar8x32_epi32(_mm256_or_si256(low_halves, _mm256_slli_epi32::<16>(high_halves)), positions)
 }
 
@@ -270,7 +274,6 @@ fn scan_gfx9<const GATHER: bool>(
     mut at: ScanPoint,
     mut buffer: Option<&mut TokenBuffer>,
 ) -> ScanPoint {
-    const WORD_BYTES: usize = 2;
     const BLOCK_BYTES: usize = BLOCK * WORD_BYTES;
     const DELTA_SHIFT: i32 = MISC.bits(Field::Delta).low as i32;
     const WIDE_DELTA: u64 = MISC.bits(Field::Delta).mask();
@@ -302,7 +305,7 @@ fn scan_gfx9<const GATHER: bool>(
                 at = ScanPoint { position: block + WORD_BYTES * end, delta: at.delta + u64::from(delta) };
                 if GATHER && let Some(buffer) = &mut buffer {
                     let base = ScanPoint { position: block, ..at };
-                    walks.gather::<1>(half, start, &chunk[half * BLOCK_BYTES..], base, buffer);
+                    walks.gather::<true>(half, start, &chunk[half * BLOCK_BYTES..], base, buffer);
                 }
             } else {
                 // The sum has saturated, so the portable scan takes the tokens that start in this block.
@@ -356,7 +359,7 @@ fn scan_rdna<const GATHER: bool>(
             at = ScanPoint { position: block_position + end, delta: at.delta + u64::from(walks.delta(half, start)) };
             if GATHER && let Some(buffer) = &mut buffer {
                 let base = ScanPoint { position: block_position, ..at };
-                walks.gather::<0>(half, start, &chunk[half * BLOCK_BYTES..], base, buffer);
+                walks.gather::<false>(half, start, &chunk[half * BLOCK_BYTES..], base, buffer);
             }
             if end < BLOCK {
                 return at;

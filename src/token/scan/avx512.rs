@@ -1,9 +1,9 @@
 //! The scan with AVX-512's byte permutes (VBMI), which reach across a whole vector.
 //!
 //! For each of a block's 64 positions, one vector says where the next token would begin. Permuting it by itself gives
-//! the position 2 tokens on, then 4, and so on. Lane `n` of a further vector takes those jumps that are bits of `n`, and
-//! so ends up at the walk's `n`th token. The same jumps add up the deltas after each position. What remains serial is
-//! one jump per block.
+//! the position 2 tokens on, then 4, and so on. Lane `n` of a further vector takes those jumps that are bits of `n`,
+//! and so ends up at the walk's `n`th token. The same jumps add up the deltas after each position. What remains serial
+//! is one jump per block.
 //!
 //! On a Xeon (Ice Lake), decoding is 13 to 19 % quicker with AVX-512 than with AVX2.
 //!
@@ -206,10 +206,10 @@ impl Walk {
     #[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
     fn gather<const IS_GFX9: bool>(&self, block: &Block, base: ScanPoint, buffer: &mut TokenBuffer) {
         const LOW_BYTE_OF_EACH_ENTRY: __mmask64 = 0x1111_1111_1111_1111;
-        // The rare token at a walk's end is not wanted, and has no length.
+        // A rare token has no length, which keeps it out.
         let is_wanted = self.of_tokens(_mm512_and_si512(look_up(&buffer.wanted, block.first_bytes), block.lengths));
         let wanted = _mm512_test_epi8_mask(is_wanted, is_wanted);
-        let positions = _mm512_maskz_compress_epi8(wanted, self.positions);
+        let wanted_positions = _mm512_maskz_compress_epi8(wanted, self.positions);
 
         let base = _mm512_set1_epi32(buffer.entry(base).0 as i32);
         let count = wanted.count_ones() as usize;
@@ -221,22 +221,22 @@ impl Walk {
             if vector >= usual_vectors && vector * ENTRIES_PER_VECTOR >= count {
                 break;
             }
-            let positions = pick(positions, lanes);
-            let later = _mm512_maskz_permutexvar_epi8(LOW_BYTE_OF_EACH_ENTRY, positions, self.later_deltas);
-            let wide_positions = _mm512_and_si512(positions, _mm512_set1_epi32(u8::MAX.into()));
+            let repeated = pick(wanted_positions, lanes);
+            let later = _mm512_maskz_permutexvar_epi8(LOW_BYTE_OF_EACH_ENTRY, repeated, self.later_deltas);
+            let positions = _mm512_and_si512(repeated, _mm512_set1_epi32(u8::MAX.into()));
             // On gfx9, the buffer counts bytes and not words.
-            let in_buffer = if IS_GFX9 { _mm512_slli_epi32::<1>(wide_positions) } else { wide_positions };
+            let in_buffer = if IS_GFX9 { _mm512_slli_epi32::<1>(positions) } else { positions };
             let placed = _mm512_add_epi32(base, in_buffer);
             let timed = _mm512_sub_epi32(placed, _mm512_slli_epi32::<{ Entry::DELTA_SHIFT }>(later));
             entries[vector] = numbers(timed).map(Entry);
             words[vector] =
-                numbers(if IS_GFX9 { gfx9_words(block.bytes, positions) } else { rdna_words(block.bytes, positions) });
+                numbers(if IS_GFX9 { gfx9_words(block.bytes, repeated) } else { rdna_words(block.bytes, repeated) });
             lanes = _mm512_add_epi8(lanes, all(ENTRIES_PER_VECTOR as u8));
         }
     }
 }
 
-/// The first bits of 16 tokens of a block. `positions` has each one's four times.
+/// The first bits of 16 tokens of a block. `positions` repeats each token's position in four bytes.
 #[inline]
 #[target_feature(enable = "avx512vbmi")]
 fn gfx9_words(bytes: &[u8], positions: __m512i) -> __m512i {

@@ -10,7 +10,6 @@ mod shortcut;
 use std::hint::select_unpredictable;
 use std::slice::Iter;
 
-use self::shortcut::BUSY;
 use super::ops::{self, OPS, Op};
 use super::stall_marks::StallMarks;
 use crate::decode::engine::Engine;
@@ -22,6 +21,8 @@ use crate::token::{Origin, ShortToken, gfx9};
 const TICK: Cycles = Cycles(gfx9::TICK);
 /// No record has this number. An `Option` would cost each record a second store.
 const NO_RECORD: u64 = u64::MAX;
+/// The value of `free_from` that bars the shortcut. It is later than any issue.
+const BUSY: Cycles = Cycles::MAX;
 
 /// What an ISSUE token says of one slot.
 mod code {
@@ -87,7 +88,7 @@ pub(super) struct TracedWave {
     /// For each op, the number of its latest record, which a replay could stretch, or else [`NO_RECORD`].
     replayable: [u64; ops::COUNT],
     states: States,
-    /// The end of the newest record, while the wave runs and has nothing pending. Else it is [`BUSY`].
+    /// Unless this is [`BUSY`], the wave runs, has no open record or stall mark, and its newest record ends here.
     free_from: Cycles,
 }
 
@@ -188,7 +189,6 @@ impl TracedWave {
     /// Handles an INST token, which closes the oldest open record.
     #[inline(always)]
     pub fn inst(&mut self, op: u32, time: Cycles, phase: &mut Phase) {
-        self.free_from = BUSY;
         if !self.is_running() {
             return self.inst_in_handler(op, time);
         }
