@@ -13,6 +13,7 @@ use super::needs::Needs;
 use super::options::Options;
 use super::outbox::StreamSummary;
 use super::plan::{Plan, Planned, Request};
+use super::spare::SpareBuffers;
 use super::stream_reader::StreamReader;
 use crate::code::disassemble_all;
 use crate::input::{Capture, UnreadableStream};
@@ -124,7 +125,7 @@ pub fn survey(capture: &Capture, options: &Options) -> Result<CaptureInfo> {
 
 fn request(options: &Options, needs: Needs, reads_waves: bool) -> Request {
     let code_cache = options.code_cache.clone().unwrap_or_default();
-    Request { options: Arc::new(options.clone()), needs, code_cache, reads_waves }
+    Request { options: Arc::new(options.clone()), needs, code_cache, spare: SpareBuffers::default(), reads_waves }
 }
 
 /// The dated plans of the captures that the filter keeps. There is at least one.

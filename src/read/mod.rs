@@ -28,6 +28,7 @@ mod plan;
 mod producer;
 mod refiner;
 mod relay;
+mod spare;
 mod stream_reader;
 mod surveyed;
 mod timeline;

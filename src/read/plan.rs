@@ -10,6 +10,7 @@ use super::filter::Filter;
 use super::find_code::find_code;
 use super::needs::Needs;
 use super::options::Options;
+use super::spare::SpareBuffers;
 use super::surveyed::{Depth, SurveyedStream, hull};
 use crate::code::{Catalog, CodeCache, LazySavedText, Matching, OperandSources, WalkRules};
 use crate::decode::{Setup, Volume};
@@ -23,6 +24,7 @@ pub(super) struct Request {
     pub options: Arc<Options>,
     pub needs: Needs,
     pub code_cache: Arc<CodeCache>,
+    pub spare: SpareBuffers,
     /// Whether waves will be read. If the description is all that is wanted, no instruction is listed.
     pub reads_waves: bool,
 }
@@ -44,6 +46,7 @@ pub(super) struct Plan {
     pub streams: Vec<StreamPlan>,
     pub code: Arc<Catalog>,
     pub options: Arc<Options>,
+    pub spare: SpareBuffers,
     /// The streams that the filter keeps but that could not be read.
     pub unreadable: Vec<UnreadableStream>,
     /// The files of a decoded folder that belong to no one stream, and cannot be read.
@@ -115,6 +118,7 @@ impl Plan {
             streams,
             code,
             options: options.clone(),
+            spare: request.spare.clone(),
             unreadable: unreadable.cloned().collect(),
             bad_files: capture.bad_files.clone(),
             no_code: capture.no_code,

@@ -10,6 +10,7 @@ use super::plan::Plan;
 use super::producer::Producer;
 use super::refiner::Refiner;
 use super::relay::{self, Work};
+use super::spare::SpareBuffers;
 use crate::Result;
 use crate::code::{Catalog, Listing};
 use crate::decode;
@@ -45,6 +46,7 @@ pub struct StreamReader {
     code: Arc<Catalog>,
     producer: Producer,
     decoded: decode::StepOutput,
+    spare: SpareBuffers,
     refiner: Refiner,
     is_done: bool,
 }
@@ -58,7 +60,8 @@ impl StreamReader {
             files: plan.files.clone(),
             code: plan.code.clone(),
             producer: Producer::new(&plan.streams[index]),
-            decoded: decode::StepOutput::default(),
+            decoded: plan.spare.take(),
+            spare: plan.spare.clone(),
             refiner: Refiner::new(plan, index),
             is_done: false,
         }
@@ -77,6 +80,7 @@ impl StreamReader {
         loop {
             self.refiner.outbox.return_buffers(&mut self.decoded);
             if self.is_done {
+                self.spare.give_back(&mut self.decoded);
                 return Ok(None);
             }
             self.options.stop_if_cancelled()?;

@@ -233,8 +233,9 @@ impl RdnaReader {
         let latest_end = self.position + TokenBuffer::POSITIONS;
         let mut left_over = None;
         loop {
-            if self.at_frequent_token(bytes) {
-                self.scan(bytes, method, usual_end.byte(), Some(buffer));
+            if self.position < usual_end && self.at_frequent_token(bytes) {
+                // The scan stops a margin short. Taking the tokens in that one by one would cost 3 % of decoding.
+                self.scan(bytes, method, usual_end.byte() + scan::MARGIN, Some(buffer));
             }
             let position = self.position;
             if position >= usual_end && (position >= latest_end || self.at_end_of_cycle(bytes)) {

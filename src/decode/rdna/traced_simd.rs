@@ -1,5 +1,7 @@
 //! The frequent tokens, which all concern the traced SIMD and name at most a slot.
 
+use std::hint::cold_path;
+
 use super::executions::{Executions, IssuedRecord, Unit};
 use super::ops::{self, Effect, Op, OpTable};
 use super::wave::TracedWave;
@@ -88,17 +90,22 @@ impl TracedSimd {
     /// Handles a token if it is one of the frequent ones, and returns whether it was. It may take more from `rest`.
     #[inline(always)]
     pub fn frequent_token(&mut self, engine: &mut Engine, kind: Kind, head: &TokenHead, rest: &mut Run) -> bool {
-        // Two plain branches are predicted better than one jump through a table.
+        // Plain branches for the commonest kinds are predicted better than one jump through a table.
         if VALU.is_prefix_of(head.word) {
             if self.has_plain_valus {
                 self.plain_valus(*head, rest);
             } else {
+                cold_path();
                 self.valu(head.word, head.time);
             }
             return true;
         }
         if kind == Kind::Inst {
             self.inst(engine, head);
+            return true;
+        }
+        if kind == Kind::WaveReady {
+            self.each_wave_in_mask(head.word, |wave| wave.ready(head.time));
             return true;
         }
         self.less_frequent_token(kind, head.word, head.time)
@@ -124,10 +131,10 @@ impl TracedSimd {
         true
     }
 
-    #[inline(never)]
+    /// Inlining this, with the other VALU tokens marked as cold, makes decoding 4 % quicker.
+    #[inline(always)]
     fn less_frequent_token(&mut self, kind: Kind, word: u32, time: Cycles) -> bool {
         match kind {
-            Kind::WaveReady => self.each_wave_in_mask(word, |wave| wave.ready(time)),
             Kind::ImmedMask => self.each_wave_in_mask(word, |wave| wave.immediate(time)),
             Kind::Immed => {
                 if let Some(wave) = self.slot(self.fields.immed_slot.of(word) as u8) {

@@ -23,5 +23,6 @@ pub(crate) use buffer::TokenBuffer;
 pub(super) use buffer::{Entry, ScanPoint};
 pub use method::Method;
 pub(super) use method::{scan_gfx9, scan_rdna, vectorized};
+pub(super) use portable::MARGIN;
 pub(super) use sift::SiftedList;
 pub(super) use tables::ScanTables;

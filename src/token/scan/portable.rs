@@ -6,7 +6,7 @@ use crate::token::gfx9::{self, MISC, misc};
 use crate::token::nibble::{LOW_NIBBLE, Nibble};
 
 /// The scan stops when fewer bytes are left, so that it never passes a token that is cut short.
-pub(super) const MARGIN: usize = 8;
+pub(in crate::token) const MARGIN: usize = 8;
 
 #[inline(always)]
 fn word_at(bytes: &[u8], offset: usize) -> Option<u64> {
