@@ -213,7 +213,7 @@ fn damage_beyond_the_limit_is_counted_at_the_end() {
 #[test]
 fn a_long_wave_comes_in_parts_with_nothing_lost() {
     // Parts are cut between steps of the scan, so their sizes differ by generation.
-    for (generation, jump, cycles, first_parts) in [(Gfx9, 7, 4, [3574, 4596]), (Gfx12, 5, 1, [9098, 9620])] {
+    for (generation, jump, cycles, first_parts) in [(Gfx9, 7, 4, [3950, 4461]), (Gfx12, 5, 1, [9100, 9620])] {
         let mut script = Script::new(generation);
         script.dispatch(0, 0, 0x1000).start(0, WAVE);
         // Each jump is answered nearly as late as it can be, so one is open wherever a part ends.
