@@ -45,6 +45,7 @@ impl StepOutput {
         if spare.len() < MOST_SPARE {
             used.instructions.clear();
             used.states.clear();
+            used.anchors.clear();
             used.rows.clear();
             spare.push(used);
         }

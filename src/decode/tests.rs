@@ -212,7 +212,8 @@ fn damage_beyond_the_limit_is_counted_at_the_end() {
 
 #[test]
 fn a_long_wave_comes_in_parts_with_nothing_lost() {
-    // Parts are cut between steps of the scan, so their sizes differ by generation.
+    // Parts are cut between steps of the scan, so their sizes differ by generation. On gfx9 the first step is nine scans
+    // of 3,968 bytes. They hold 4,462 of these records, of which 512 are held back.
     for (generation, jump, cycles, first_parts) in [(Gfx9, 7, 4, [3950, 4461]), (Gfx12, 5, 1, [9100, 9620])] {
         let mut script = Script::new(generation);
         script.dispatch(0, 0, 0x1000).start(0, WAVE);

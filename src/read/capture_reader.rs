@@ -23,7 +23,7 @@ use crate::{Error, Result};
 /// A capture that is ready to be read: surveyed, aligned, and with its code found.
 ///
 /// That fixes all that must not depend on the threads. Its streams can then be read in any order, side by side, and
-/// more than once.
+/// more than once. It keeps some of a finished stream's buffers for the next stream, until it is dropped.
 ///
 /// ```
 /// use sqtt2perfetto::{CaptureReader, Class, Needs, Options};

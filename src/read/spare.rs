@@ -33,17 +33,21 @@ impl SpareBuffers {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::decode::Anchor;
+    use crate::model::Address;
 
     #[test]
     fn buffers_come_back_empty_once_and_do_not_pile_up() {
         let spare = SpareBuffers::default();
         for _ in 0..1000 {
-            let used = Records { rows: vec![7; 100], ..Records::default() };
+            let anchors = vec![Anchor { record: 7, address: Address::default() }];
+            let used = Records { anchors, rows: vec![7; 100], ..Records::default() };
             spare.clone().give_back(&mut StepOutput { items: Vec::new(), spare: vec![used] });
         }
         let taken = spare.take().spare;
         assert!((1..100).contains(&taken.len()));
         assert!(taken.iter().all(|buffers| buffers.rows.is_empty() && buffers.rows.capacity() >= 100));
+        assert!(taken.iter().all(|buffers| buffers.anchors.is_empty()));
         assert!(spare.take().spare.is_empty());
     }
 }

@@ -117,8 +117,9 @@ impl Gfx9Reader {
         buffer: &mut TokenBuffer,
         frames: &mut Gfx9Frames,
     ) {
+        const WIDEST_BLOCK: usize = 128;
         // Whole blocks and a margin leave the plain scan no tail, which makes decoding 2 to 7 % quicker.
-        const BYTES_PER_SCAN: usize = TokenBuffer::POSITIONS * 31 / 32 + scan::MARGIN;
+        const BYTES_PER_SCAN: usize = TokenBuffer::POSITIONS - WIDEST_BLOCK + scan::MARGIN;
         frames.restart(self.here());
         while self.offset < limit && frames.origin.reaches(self.here()) {
             if self.at_frequent_token(bytes) {

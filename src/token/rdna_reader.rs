@@ -234,7 +234,7 @@ impl RdnaReader {
         let mut left_over = None;
         loop {
             if self.position < usual_end && self.at_frequent_token(bytes) {
-                // The scan stops a margin short. Taking the tokens in that one by one would cost 3 % of decoding.
+                // The scan stops a margin short. Taking that margin's tokens one by one would cost 3 % of decoding.
                 self.scan(bytes, method, usual_end.byte() + scan::MARGIN, Some(buffer));
             }
             let position = self.position;
