@@ -95,6 +95,7 @@ impl TracedSimd {
             if self.has_plain_valus {
                 self.plain_valus(*head, rest);
             } else {
+                // Without code, this hint makes decoding 3 % quicker. With code, a run is 1 to 2 % slower for it.
                 cold_path();
                 self.valu(head.word, head.time);
             }
