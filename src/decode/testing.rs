@@ -1,5 +1,7 @@
 //! Writes short streams for the decoder's tests, and gives the results as text.
 
+use proptest::test_runner::{Config, RngSeed};
+
 use super::decoder::Decoder;
 use super::output::{Item, Records, StepOutput};
 use super::setup::Setup;
@@ -13,6 +15,17 @@ pub const TRACED_CU: u8 = 1;
 /// These two slots are traced in every generation.
 pub const WAVE: Place = Place { cu: TRACED_CU, simd: 0, slot: 2 };
 pub const NEIGHBOUR: Place = Place { slot: 3, ..WAVE };
+
+/// For property tests whose cases have thousands of steps, and so would take too long to shrink.
+pub fn long_cases() -> Config {
+    Config {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Config::default()
+    }
+}
 pub const UNTRACED: Place = Place { cu: 4, simd: 1, slot: 5 };
 
 pub type Fields<'a> = &'a [(Field, u64)];

@@ -110,3 +110,6 @@ impl TokenHead {
         Token { layout, word: self.position.word_in(bytes), time: self.time, position: self.position }
     }
 }
+
+/// The part of a head's word that is always there.
+pub(super) const FIRST_28_BITS: u32 = (1 << 28) - 1;

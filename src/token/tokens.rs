@@ -4,7 +4,7 @@ use super::gfx9::SIMDS;
 use super::reader::{Frames, Reader};
 use super::rocm_header::RocmHeader;
 use super::scan::Method;
-use super::timed::Token;
+use super::timed::{FIRST_28_BITS, Token};
 use crate::model::{Cycles, Generation};
 
 /// Every token of one shader engine's stream, in the order of its bytes.
@@ -32,7 +32,6 @@ impl<'a> Tokens<'a> {
     /// The next tokens as the decoder frames them: their offsets in nibbles, times and first 28 bits. This is unstable.
     #[doc(hidden)]
     pub fn frame(&mut self, method: Method) -> Vec<(usize, Cycles, u32)> {
-        const FIRST_28_BITS: u32 = (1 << 28) - 1;
         let mut frames = Frames::default();
         let mut buffer = self.reader.new_buffer(true);
         self.reader.frame(self.bytes, method, self.reader.offset() + 1, &mut buffer, &mut frames);

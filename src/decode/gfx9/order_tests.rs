@@ -1,14 +1,13 @@
 //! Sorting codes by slot, and the shortcut to a record, must give what taking each token in turn does.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::decoder::Gfx9Decoder;
 use crate::decode::engine::Engine;
 use crate::decode::family::Family;
 use crate::decode::setup::Setup;
 use crate::decode::stream::Stream;
-use crate::decode::testing::{Decoded, Script, TRACED_CU};
+use crate::decode::testing::{Decoded, Script, TRACED_CU, long_cases};
 use crate::model::Generation::Gfx9;
 use crate::model::Place;
 use crate::token::{Field, Kind, Tokens};
@@ -104,13 +103,7 @@ fn expect_same_as_token_by_token(stream: &Stream) {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 24,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 0,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(long_cases())]
 
     #[test]
     fn waves_are_the_same_as_token_by_token(steps in prop::collection::vec(any_step(), 12_000)) {

@@ -1,10 +1,9 @@
 //! Taking a wave's VALU tokens as a run must give what taking each in turn does, as the pairing of exec tokens has to.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use crate::decode::setup::Setup;
-use crate::decode::testing::{Decoded, NEIGHBOUR, Script, TRACED_CU, WAVE};
+use crate::decode::testing::{Decoded, NEIGHBOUR, Script, TRACED_CU, WAVE, long_cases};
 use crate::model::Generation::{Gfx10, Gfx11, Gfx12};
 use crate::model::Place;
 use crate::token::{Field, Kind};
@@ -36,13 +35,7 @@ fn any_step() -> impl Strategy<Value = (Place, u64, Step)> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 24,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 0,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(long_cases())]
 
     #[test]
     fn waves_are_the_same_as_token_by_token(

@@ -20,7 +20,7 @@ use crate::token::nibble::{LOW_NIBBLE, Nibble};
 /// The positions in a block.
 const BLOCK: usize = 16;
 /// The bytes of a position on gfx9.
-const WORD_BYTES: usize = 2;
+pub(super) const WORD_BYTES: usize = 2;
 /// The blocks in a vector.
 const HALVES: usize = 2;
 /// This is added to positions, so that those past the block have their top bit set and a shuffle by them gives 0.

@@ -12,7 +12,7 @@
 
 use std::arch::x86_64::*;
 
-use super::avx2::Avx2;
+use super::avx2::{Avx2, WORD_BYTES};
 use super::buffer::{Entry, ScanPoint, TokenBuffer};
 use super::portable::{self, MARGIN};
 use super::tables::{NibbleTable, ScanTables};
@@ -22,8 +22,6 @@ use crate::token::nibble::{BITS_PER_NIBBLE, LOW_NIBBLE, Nibble};
 
 /// The positions in a block, and the bytes in a vector.
 const BLOCK: usize = 64;
-/// The bytes of a position on gfx9.
-const WORD_BYTES: usize = 2;
 const DOUBLINGS: usize = BLOCK.ilog2() as usize;
 const ENTRIES_PER_VECTOR: usize = BLOCK / size_of::<Entry>();
 /// The most vectors that a block's entries fill.

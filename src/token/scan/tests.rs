@@ -4,8 +4,7 @@ use super::{Method, ScanPoint, TokenBuffer, scan_gfx9, scan_rdna};
 use crate::model::Generation;
 use crate::token::nibble::Nibble;
 use crate::token::set::TokenSet;
-
-const FIRST_28_BITS: u32 = (1 << 28) - 1;
+use crate::token::timed::FIRST_28_BITS;
 
 /// Random bytes, but for the first nibble of each token, which is one of `first_nibbles`.
 fn frequent_tokens(set: &TokenSet, first_nibbles: &[u8]) -> Vec<u8> {
