@@ -15,6 +15,7 @@ pub const TRACED_CU: u8 = 1;
 /// These two slots are traced in every generation.
 pub const WAVE: Place = Place { cu: TRACED_CU, simd: 0, slot: 2 };
 pub const NEIGHBOUR: Place = Place { slot: 3, ..WAVE };
+pub const UNTRACED: Place = Place { cu: 4, simd: 1, slot: 5 };
 
 /// For property tests whose cases have thousands of steps, and so would take too long to shrink.
 pub fn long_cases() -> Config {
@@ -26,7 +27,6 @@ pub fn long_cases() -> Config {
         ..Config::default()
     }
 }
-pub const UNTRACED: Place = Place { cu: 4, simd: 1, slot: 5 };
 
 pub type Fields<'a> = &'a [(Field, u64)];
 
