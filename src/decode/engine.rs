@@ -94,6 +94,7 @@ impl Engine {
     }
 
     /// Handles a write to a register of any kind.
+    #[inline(always)]
     pub fn write_register(&mut self, token: &Token, queue: u8, space: RegisterSpace) {
         let address = token.get(Field::Address);
         let value = token.get(Field::Value) as u32;
@@ -118,6 +119,7 @@ impl Engine {
     }
 
     /// ROCm's markers have the first claim on a word. What they leave may be part of an RGP marker.
+    #[inline(never)]
     fn write_userdata(&mut self, token: &Token, queue: u8, register: Userdata, word: u32) {
         match self.rocm_markers.read(queue, register, word) {
             RocmWord::Foreign => return self.api_marker_word(token, queue, register, word),

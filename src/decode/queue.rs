@@ -37,6 +37,7 @@ impl Queue {
         self.last_write.is_some_and(|last_write| time - last_write <= Self::SET_UP_GAP)
     }
 
+    #[inline(always)]
     pub fn write_compute_register(&mut self, time: Cycles, offset: u64, value: u32) {
         if !self.is_setting_up(time) {
             self.set_up_began = time;

@@ -23,6 +23,7 @@ impl RealtimeSamples {
         Self { kept: Vec::new(), latest: None, spacing: Self::LEAST_SPACING, tick_mask }
     }
 
+    #[inline]
     pub fn add(&mut self, time: Cycles, mut tick: Ticks) {
         if let Some((latest_time, latest_tick)) = self.latest {
             // The counter may have wrapped. A step of more than half its range is one backwards.
@@ -42,6 +43,7 @@ impl RealtimeSamples {
     }
 
     /// Later samples are then spaced as those that remain are on average.
+    #[cold]
     fn drop_every_other(&mut self, now: Cycles) {
         self.kept = self.kept.iter().copied().step_by(2).collect();
         let (first_time, _) = self.kept[0];

@@ -93,13 +93,14 @@ impl Survey {
                 return Err(Error::Cancelled);
             }
             let traced = decoder.engine().traced;
-            for item in output.items.drain(..) {
+            for item in &output.items {
                 let Item::Event(event) = item else { continue };
                 if let Some(volumes) = &mut volumes {
-                    volumes.add_event(&event, traced);
+                    volumes.add_event(event, traced);
                 }
                 surveyor.event(event, Some(traced));
             }
+            output.items.clear();
             if let Some(volumes) = &mut volumes {
                 volumes.end_step(decoder.records_passed_over(), decoder.offset(), decoder.clock());
             }
@@ -168,15 +169,16 @@ impl Surveyor {
         if self.survey.launches.len() > limit { Err(InputProblem::TooManyDispatches { limit }) } else { Ok(()) }
     }
 
-    pub fn event(&mut self, event: Event, traced: Option<TracedPlace>) {
+    #[inline]
+    pub fn event(&mut self, event: &Event, traced: Option<TracedPlace>) {
         let offset = event.offset as usize;
-        match event.kind {
-            EventKind::WaveStart(occupant) => self.wave_start(&occupant, event.time, traced),
-            EventKind::WaveEnd(occupant) => self.wave_end(&occupant, event.time, offset),
-            EventKind::Dispatch(dispatch) => self.dispatch(*dispatch, event.time, offset),
-            EventKind::Load(load) if self.survey.loads.len() < limits::CODE_LOADS => self.survey.loads.push(load),
+        match &event.kind {
+            EventKind::WaveStart(occupant) => self.wave_start(occupant, event.time, traced),
+            EventKind::WaveEnd(occupant) => self.wave_end(occupant, event.time, offset),
+            EventKind::Dispatch(dispatch) => self.dispatch(Dispatch::clone(dispatch), event.time, offset),
+            EventKind::Load(load) if self.survey.loads.len() < limits::CODE_LOADS => self.survey.loads.push(*load),
             EventKind::ShaderData(_) => self.survey.shader_data_words += 1,
-            EventKind::Realtime(tick) => self.samples.add(event.time, tick),
+            EventKind::Realtime(tick) => self.samples.add(event.time, *tick),
             _ => {}
         }
     }

@@ -18,15 +18,14 @@ impl Bits {
         (1 << self.width) - 1
     }
 
+    /// The range's bits, where they lie in a token.
+    pub const fn in_place(self) -> u128 {
+        (self.mask() as u128) << self.low
+    }
+
     #[inline(always)]
     pub const fn of(self, word: u128) -> u64 {
         (word >> self.low) as u64 & self.mask()
-    }
-
-    /// As [`Self::of`], for a range within the first 64 bits. That makes an RDNA stream's survey 7 % quicker.
-    #[inline(always)]
-    pub const fn of_first_half(self, word: u128) -> u64 {
-        (word as u64 >> self.low) & self.mask()
     }
 
     /// The quicker form of a range that lies within a token's first 32 bits.
@@ -72,13 +71,16 @@ pub(crate) struct Layout {
     /// What the token adds to the clock beyond its [`Field::Delta`].
     pub bias: u8,
     fields: [Bits; Field::ALL.len()],
+    /// The [`Bits::mask`] of each field.
+    masks: [u64; Field::ALL.len()],
 }
 
 impl Layout {
     /// `prefix` is binary, high bit first.
     pub const fn new(kind: Kind, prefix: &str, length: u8) -> Self {
         let Ok(value) = u8::from_str_radix(prefix, 2) else { panic!("a prefix is up to 8 binary digits") };
-        Self { kind, prefix: value, prefix_bits: prefix.len() as u8, length, bias: 0, fields: [Bits::EMPTY; _] }
+        let prefix_bits = prefix.len() as u8;
+        Self { kind, prefix: value, prefix_bits, length, bias: 0, fields: [Bits::EMPTY; _], masks: [0; _] }
     }
 
     /// Adds a field that runs from bit `high` down to bit `low`, both included.
@@ -86,6 +88,7 @@ impl Layout {
         assert!(self.prefix_bits <= low && low <= high && high < self.length, "a field lies within its token");
         assert!(high < 64 || field.is_far(), "only a far field goes past a token's first 64 bits");
         self.fields[field as usize] = Bits { low, width: high - low + 1 };
+        self.masks[field as usize] = self.bits(field).mask();
         self
     }
 
@@ -102,7 +105,10 @@ impl Layout {
     /// The value of a field in the token that starts with `word`, or 0 if it has no such field.
     #[inline(always)]
     pub const fn get(&self, field: Field, word: u128) -> u64 {
-        if field.is_far() { self.bits(field).of(word) } else { self.bits(field).of_first_half(word) }
+        let low = self.bits(field).low;
+        // Shifting only the first 64 bits makes an RDNA stream's survey 7 % quicker.
+        let shifted = if field.is_far() { (word >> low) as u64 } else { word as u64 >> low };
+        shifted & self.masks[field as usize]
     }
 
     #[inline(always)]

@@ -29,19 +29,23 @@ impl Nibble {
     }
 
     /// The stream's bits from here on, filled up with zeros past its end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn word_in(self, bytes: &[u8]) -> u128 {
-        let rest = bytes.get(self.byte()..).unwrap_or_default();
-        let word = match rest.first_chunk() {
-            Some(&whole) => whole,
-            None => {
-                let mut padded = [0; size_of::<u128>()];
-                padded[..rest.len()].copy_from_slice(rest);
-                padded
-            }
+        let word = match bytes.get(self.byte()..self.byte() + size_of::<u128>()).and_then(<[u8]>::as_array) {
+            Some(&whole) => u128::from_le_bytes(whole),
+            None => last_word(bytes, self.byte()),
         };
-        u128::from_le_bytes(word) >> self.shift()
+        word >> self.shift()
     }
+}
+
+/// The bytes from `offset` on, which are too few for a word.
+#[cold]
+fn last_word(bytes: &[u8], offset: usize) -> u128 {
+    let rest = bytes.get(offset..).unwrap_or_default();
+    let mut padded = [0; size_of::<u128>()];
+    padded[..rest.len()].copy_from_slice(rest);
+    u128::from_le_bytes(padded)
 }
 
 impl Add<usize> for Nibble {

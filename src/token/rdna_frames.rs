@@ -5,9 +5,10 @@ use super::scan::{Entry, TokenBuffer};
 use super::timed::{Token, TokenHead};
 use crate::model::Cycles;
 
-/// A series of [`Run`]s.
+/// A series of [`Run`]s, or else only the rare tokens.
 #[derive(Default)]
 pub(crate) struct RdnaFrames {
+    pub rare_tokens: Vec<Token>,
     entries: Vec<Entry>,
     /// The first bits of each entry's token. After a mispredicted branch, they are then one load away.
     words: Vec<u32>,
@@ -59,15 +60,10 @@ impl Iterator for Run<'_> {
 
 impl RdnaFrames {
     pub fn clear(&mut self) {
+        self.rare_tokens.clear();
         self.entries.clear();
         self.words.clear();
         self.runs.clear();
-    }
-
-    /// Adds a run of a single token.
-    #[inline(always)]
-    pub(super) fn push(&mut self, token: Token) {
-        self.runs.push(RunEnd { entries: self.entries.len(), start: 0, clock: 0, last: Some(token) });
     }
 
     /// Adds a run, and gives its entries and words for the reader to put in order.

@@ -15,38 +15,30 @@ use crate::model::{Cycles, Generation};
 /// What a STAMP token means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum StampMeaning {
-    /// Its value is added to the clock.
-    Delta,
-    /// Its value is a reading of the realtime counter.
-    Realtime,
+    /// These cycles are added to the clock.
+    Delta(u64),
+    /// This is a reading of the realtime counter. It is never 0.
+    Realtime(u64),
     Nothing,
 }
 
 impl StampMeaning {
+    #[inline(always)]
     pub fn of(stamp: &Token) -> Self {
         // gfx10 numbers the meanings, and the later generations have flags.
         const TYPE_DELTA: u64 = 1;
         const TYPE_REALTIME: u64 = 2;
-        if stamp.has(Field::Type) {
-            match stamp.get(Field::Type) {
-                TYPE_DELTA => Self::Delta,
-                TYPE_REALTIME => Self::Realtime,
-                _ => Self::Nothing,
-            }
-        } else if !stamp.flag(Field::Realtime) {
-            Self::Delta
-        } else if stamp.flag(Field::Lost) {
-            Self::Nothing
+        let (is_delta, is_realtime) = if stamp.has(Field::Type) {
+            (stamp.get(Field::Type) == TYPE_DELTA, stamp.get(Field::Type) == TYPE_REALTIME)
         } else {
-            Self::Realtime
+            (!stamp.flag(Field::Realtime), !stamp.flag(Field::Lost))
+        };
+        match stamp.get(Field::Value) {
+            cycles if is_delta => Self::Delta(cycles),
+            tick @ 1.. if is_realtime => Self::Realtime(tick),
+            _ => Self::Nothing,
         }
     }
-}
-
-/// The reading of the realtime counter that a token carries.
-fn tick_of(token: &Token) -> Option<u64> {
-    let is_sample = token.kind() == Kind::Stamp && StampMeaning::of(token) == StampMeaning::Realtime;
-    Some(token.get(Field::Value)).filter(|&tick| is_sample && tick != 0)
 }
 
 /// Frames tokens and keeps the clock.
@@ -103,11 +95,11 @@ impl RdnaReader {
     #[inline(always)]
     fn peek(&self, bytes: &[u8]) -> Option<Token> {
         let word = self.position.word_in(bytes);
-        let layout = self.set.starting_with(word as u8);
         if self.position + self.length(word) > Nibble::at_byte(bytes.len()) {
             return None;
         }
-        Some(Token { layout, word, time: Cycles(self.clock + rdna::delta(layout, word)), position: self.position })
+        let time = Cycles(self.clock + self.set.first_byte(word as u8).whole_delta(word as u32));
+        Some(Token { layout: self.set.starting_with(word as u8), word, time, position: self.position })
     }
 
     /// The next token. Intact streams often end inside one, which is dropped.
@@ -115,35 +107,41 @@ impl RdnaReader {
     pub fn next(&mut self, bytes: &[u8]) -> Option<Token> {
         let Token { mut layout, word, mut time, position } = self.peek(bytes)?;
         self.position += self.length(word);
-        match layout.kind {
-            Kind::Stamp => match self.time_after_stamp(bytes, Token { layout, word, time, position }) {
-                Some(later) => time = later,
-                None => layout = &BAD_STAMP,
-            },
-            Kind::WaveStart | Kind::WaveStartExt => self.jumps.wave_starts(),
-            Kind::WaveEnd => self.jumps.wave_ends(),
-            _ => {}
+        if self.set.first_byte(word as u8).concerns_reader {
+            match layout.kind {
+                Kind::Stamp => match self.time_after_stamp(bytes, Token { layout, word, time, position }) {
+                    Some(later) => time = later,
+                    None => layout = &BAD_STAMP,
+                },
+                Kind::WaveEnd => self.jumps.wave_ends(),
+                _ => self.jumps.wave_starts(),
+            }
+            self.skip_extension(bytes, layout.kind);
         }
-        self.skip_extension(bytes, layout.kind);
         self.clock = time.0;
         Some(Token { layout, word, time, position })
     }
 
+    #[inline(always)]
+    fn only_passes_time(&self, token: &Token) -> bool {
+        self.set.first_byte(token.word as u8).only_passes_time(token.word as u32)
+    }
+
     /// There is none if the stamp's delta cannot be right.
+    #[inline(always)]
     fn time_after_stamp(&mut self, bytes: &[u8], stamp: Token) -> Option<Cycles> {
-        if let Some(tick) = tick_of(&stamp) {
+        let meaning = StampMeaning::of(&stamp);
+        if let StampMeaning::Realtime(tick) = meaning {
             self.jumps.sample(Sample { clock: self.clock, tick });
         }
-        if StampMeaning::of(&stamp) != StampMeaning::Delta {
-            return Some(stamp.time);
-        }
-        let cycles = stamp.get(Field::Value);
+        let StampMeaning::Delta(cycles) = meaning else { return Some(stamp.time) };
         let is_contradicted = self.jumps.can_judge(cycles)
             && self.next_tick(bytes).is_some_and(|next_tick| self.jumps.rules_out(cycles, next_tick));
         (!is_contradicted && self.clock + cycles < limits::STREAM_CYCLES).then_some(Cycles(self.clock + cycles))
     }
 
     /// The next reading of the realtime counter, if one comes soon.
+    #[inline(never)]
     fn next_tick(&mut self, bytes: &[u8]) -> Option<u64> {
         const SEARCHED_NIBBLES: usize = 1 << 17;
         if self.position >= self.ahead.end {
@@ -155,7 +153,11 @@ impl RdnaReader {
             {
                 scout.position += self.length(token.word);
                 scout.skip_extension(bytes, token.kind());
-                tick = tick_of(&token);
+                if token.kind() == Kind::Stamp
+                    && let StampMeaning::Realtime(reading) = StampMeaning::of(&token)
+                {
+                    tick = Some(reading);
+                }
             }
             self.ahead = Lookahead { end: scout.position, tick };
         }
@@ -195,7 +197,7 @@ impl RdnaReader {
         })
     }
 
-    /// Fills `frames` with the tokens up to about byte `limit`.
+    /// Fills `frames` with the tokens up to about byte `limit`, but for those that only pass time.
     pub fn frame(
         &mut self,
         bytes: &[u8],
@@ -216,7 +218,9 @@ impl RdnaReader {
         while self.offset() < limit {
             self.skip_frequent(bytes, Method::Fastest, limit);
             let Some(token) = self.next(bytes) else { break };
-            frames.push(token);
+            if !self.only_passes_time(&token) {
+                frames.rare_tokens.push(token);
+            }
         }
     }
 
@@ -247,7 +251,9 @@ impl RdnaReader {
                 left_over = Some(token);
                 break;
             }
-            buffer.push(ScanPoint { position: position.0, delta }, token.head().word);
+            if !self.only_passes_time(&token) {
+                buffer.push(ScanPoint { position: position.0, delta }, token.head().word);
+            }
         }
         let (entries, words) = frames.push_run(buffer, left_over);
         if self.set.generation <= Generation::Gfx11 {
@@ -265,7 +271,7 @@ impl RdnaReader {
     }
 
     /// Passes over frequent tokens, up to a rare one or to about byte `limit`.
-    #[inline]
+    #[inline(always)]
     pub fn skip_frequent(&mut self, bytes: &[u8], method: Method, limit: usize) {
         if self.at_frequent_token(bytes) {
             self.scan(bytes, method, limit, None);

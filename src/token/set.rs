@@ -58,8 +58,8 @@ impl TokenSet {
     }
 
     #[inline(always)]
-    pub(super) fn first_byte(&self, byte: u8) -> FirstByte {
-        self.first_bytes[usize::from(byte)]
+    pub(super) fn first_byte(&self, byte: u8) -> &FirstByte {
+        &self.first_bytes[usize::from(byte)]
     }
 
     /// The kind of the token that starts with `word`.

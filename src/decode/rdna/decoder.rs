@@ -63,6 +63,9 @@ pub(in crate::decode) struct RdnaDecoder {
 impl Family for RdnaDecoder {
     fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> RecordCount {
         self.is_passing_over = true;
+        for token in &frames.rdna.rare_tokens {
+            self.rare_token(engine, token);
+        }
         let mut records = RecordCount::default();
         self.read(
             frames,
@@ -140,8 +143,18 @@ impl RdnaDecoder {
         }
     }
 
-    #[inline(never)]
+    /// Nearly all rare tokens are of two kinds, which are spared the set-up that the others need.
+    #[inline(always)]
     fn rare_token(&mut self, engine: &mut Engine, token: &Token) {
+        match token.kind() {
+            Kind::Reg => self.register(engine, token),
+            Kind::Stamp => self.stamp(engine, token),
+            _ => self.other_token(engine, token),
+        }
+    }
+
+    #[inline(never)]
+    fn other_token(&mut self, engine: &mut Engine, token: &Token) {
         match token.kind() {
             Kind::WaveStart | Kind::WaveEnd if self.lacks_slot(token.get(Field::Slot)) => {
                 engine.damage(token, Damage::BadToken);
@@ -149,7 +162,6 @@ impl RdnaDecoder {
             Kind::Header => self.header(engine, token),
             Kind::Unknown => engine.damage(token, Damage::BadToken),
             Kind::BadStamp => engine.damage(token, Damage::BadTime),
-            Kind::Stamp => self.stamp(engine, token),
             Kind::Misc => self.misc(engine, token),
             Kind::WaveStart | Kind::WaveStartExt => {
                 let count = token.get(Field::Count);
@@ -168,7 +180,6 @@ impl RdnaDecoder {
                 }
             }
             Kind::Data | Kind::DataShort => self.shader_data(engine, token),
-            Kind::Reg => self.register(engine, token),
             Kind::RegInit if token.get(Field::Type) == DISPATCH_INITIATOR_TYPE => {
                 engine.write_initiator(token, queue_of(token));
             }
@@ -200,10 +211,11 @@ impl RdnaDecoder {
         self.simd.ops.fill(self.set.generation, token);
     }
 
+    #[inline(never)]
     fn stamp(&mut self, engine: &mut Engine, token: &Token) {
         match StampMeaning::of(token) {
-            StampMeaning::Delta if token.flag(Field::Lost) => self.loss(engine, token),
-            StampMeaning::Realtime if token.get(Field::Value) != 0 => self.realtime(engine, token),
+            StampMeaning::Delta(_) if token.flag(Field::Lost) => self.loss(engine, token),
+            StampMeaning::Realtime(tick) => self.realtime(engine, token, Ticks(tick)),
             _ => {}
         }
     }
@@ -222,6 +234,7 @@ impl RdnaDecoder {
         engine.emit(token, EventKind::ShaderData(data));
     }
 
+    #[inline(never)]
     fn register(&self, engine: &mut Engine, token: &Token) {
         let address = token.get(Field::Address);
         // gfx10 may flag a write of userdata as one of a compute register.
@@ -251,10 +264,6 @@ impl RdnaDecoder {
                 wave.enter_handler();
             }
         }
-        // MISC mostly passes time, so it is worth not looking at the flags.
-        if !engine.minor_events {
-            return;
-        }
         for (flag, name) in MISC_EVENTS {
             if token.flag(flag) {
                 engine.hardware_event(token, HardwareEvent::named(name));
@@ -263,8 +272,9 @@ impl RdnaDecoder {
     }
 
     /// From gfx12 on, a sample that does not exceed the one before in both clocks is averaged with it.
-    fn realtime(&mut self, engine: &mut Engine, token: &Token) {
-        let sample = RealtimeSample { time: token.time, offset: token.offset(), tick: Ticks(token.get(Field::Value)) };
+    #[inline(always)]
+    fn realtime(&mut self, engine: &mut Engine, token: &Token, tick: Ticks) {
+        let sample = RealtimeSample { time: token.time, offset: token.offset(), tick };
         if self.set.generation >= Generation::Gfx12
             && let Some(held) = &mut self.held_sample
             && (sample.time <= held.time || sample.tick <= held.tick)

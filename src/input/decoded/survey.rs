@@ -20,7 +20,7 @@ impl DecodedStream {
                 return Err(Error::Cancelled);
             }
             end = end.max(event.time);
-            surveyor.event(event, self.traced);
+            surveyor.event(&event, self.traced);
             surveyor.check_limit().map_err(|problem| Error::input(&self.folder, problem))?;
         }
 

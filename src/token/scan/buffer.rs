@@ -89,9 +89,10 @@ impl TokenBuffer {
 
     #[inline(always)]
     pub(in crate::token) fn push(&mut self, at: ScanPoint, word: u32) {
-        self.entries[self.count] = self.entry(at);
-        self.words[self.count] = word;
-        self.count += 1;
+        let count = self.count;
+        self.entries[count] = self.entry(at);
+        self.words[count] = word;
+        self.count = count + 1;
     }
 
     /// Stores the entry in any case, and counts it only if it is wanted, which takes no branch.

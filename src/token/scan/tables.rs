@@ -5,8 +5,8 @@ use crate::token::names::Kind;
 use crate::token::nibble::{BITS_PER_NIBBLE, LOW_NIBBLE};
 
 const NIBBLE_VALUES: usize = 16;
-/// No generation has more ways for a delta to depend on a token's second nibble.
-const DELTA_ROWS: usize = 5;
+/// No generation has more ways for a delta to depend on a token's second nibble, once unused bits are cleared.
+const DELTA_ROWS: usize = 3;
 
 /// A byte for each value of a nibble.
 pub(super) type NibbleTable = [u8; NIBBLE_VALUES];
@@ -14,10 +14,25 @@ pub(super) type NibbleTable = [u8; NIBBLE_VALUES];
 /// One way for a delta to depend on a token's second nibble.
 #[derive(Clone, Copy, Default)]
 pub(super) struct DeltaRow {
-    /// By first nibble: all ones for the tokens that use this row.
-    pub users: NibbleTable,
-    /// By second nibble: what it adds to the delta.
+    /// By first nibble: the bits of the second nibble that count. Tokens that do not use this row have none.
+    pub masks: NibbleTable,
+    /// By those bits: what they add to the delta.
     pub increments: NibbleTable,
+}
+
+impl DeltaRow {
+    /// Whether these increments agree with the row's, wherever a token that has `mask` and one of the row's can meet.
+    fn has_room_for(&self, mask: u8, increments: &NibbleTable) -> bool {
+        let is_in_use = |bits: &u8| self.masks.iter().any(|used| bits & !used == 0);
+        values_within(mask)
+            .filter(is_in_use)
+            .all(|bits| self.increments[usize::from(bits)] == increments[usize::from(bits)])
+    }
+}
+
+/// The nibbles that have no bit outside `mask`.
+fn values_within(mask: u8) -> impl Iterator<Item = u8> {
+    (0..=mask).filter(move |bits| bits & !mask == 0)
 }
 
 /// The frequent tokens of one generation.
@@ -69,17 +84,18 @@ impl ScanTables {
         tables
     }
 
-    /// Lets a first nibble share the row that has these increments, or else take a free one. Returns false if there
-    /// is neither, which leaves its tokens to the slow path.
+    /// Gives a first nibble a row that has room for these increments. Returns false if there is none, which leaves its
+    /// tokens to the slow path.
     fn assign_delta_row(&mut self, first_nibble: usize, increments: NibbleTable) -> bool {
-        const NONE: NibbleTable = [0; _];
-        if increments == NONE {
-            return true;
+        let counts = |bit: &usize| (0..NIBBLE_VALUES).any(|second| increments[second] != increments[second ^ bit]);
+        let mask = (0..BITS_PER_NIBBLE).map(|number| 1 << number).filter(counts).sum::<usize>() as u8;
+        let Some(row) = self.delta_rows.iter_mut().find(|row| row.has_room_for(mask, &increments)) else {
+            return false;
+        };
+        row.masks[first_nibble] = mask;
+        for bits in values_within(mask).map(usize::from) {
+            row.increments[bits] = increments[bits];
         }
-        let fitting = self.delta_rows.iter_mut().find(|row| row.increments == increments || row.increments == NONE);
-        let Some(row) = fitting else { return false };
-        row.users[first_nibble] = u8::MAX;
-        row.increments = increments;
         true
     }
 
@@ -93,7 +109,7 @@ impl ScanTables {
 fn is_frequent_from_gfx10(token: &FirstByte) -> bool {
     use Kind::{AluExec, Immed, ImmedMask, Inst, MemExec, Nop, Time, Valu, WaveReady};
     let frequent = matches!(token.kind, Nop | Time | Inst | Valu | Immed | ImmedMask | WaveReady | AluExec | MemExec);
-    frequent && !token.needs_more
+    frequent && token.has_whole_delta()
 }
 
 #[cfg(test)]
