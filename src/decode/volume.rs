@@ -7,8 +7,8 @@ use crate::model::{Cycles, Event, EventKind, TracedPlace, WaveShard};
 /// The most records that some tokens can make.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct RecordCount {
-    /// From gfx10 on, all are in the first.
-    pub by_simd: [u64; WaveShard::COUNT as usize],
+    /// The index is the number of their [`WaveShard`].
+    pub by_shard: [u64; WaveShard::COUNT as usize],
     /// How many of them may not come about, such as those of messages.
     pub doubtful: u64,
 }
@@ -18,11 +18,17 @@ impl RecordCount {
     pub const PARTS_FOR_DOUBT: u64 = 8;
 
     pub fn total(&self) -> u64 {
-        self.by_simd.iter().sum()
+        self.by_shard.iter().sum()
+    }
+
+    /// Counts the records of one slot, from gfx10 on.
+    #[inline(always)]
+    pub fn add_to_slot(&mut self, slot: u8, records: u64) {
+        self.by_shard[usize::from(slot % WaveShard::COUNT)] += records;
     }
 
     pub fn add(&mut self, other: Self) {
-        for (records, more) in self.by_simd.iter_mut().zip(other.by_simd) {
+        for (records, more) in self.by_shard.iter_mut().zip(other.by_shard) {
             *records += more;
         }
         self.doubtful += other.doubtful;

@@ -233,19 +233,19 @@ pub struct StreamInfo {
     pub event_window: Range<Cycles>,
     /// How many events may accompany its instructions, such as the slices of pipes and loops.
     pub most_companions: u64,
-    /// About how many of the instructions in [`Self::detail`] each SIMD has, if the survey counted them.
-    pub(crate) detail_by_simd: Option<[u64; WaveShard::COUNT as usize]>,
+    /// About how many of the instructions in [`Self::detail`] each shard has, if the survey counted them.
+    pub(crate) detail_by_shard: Option<[u64; WaveShard::COUNT as usize]>,
 }
 
 impl StreamInfo {
-    /// A shard's part of [`Self::most_companions`], by its instructions. Under a limit, that is known only for a gfx9
-    /// stream without filters.
+    /// A shard's part of [`Self::most_companions`], by its instructions. Under a limit, that is known only if the
+    /// survey could count them, which it cannot under filters.
     pub fn most_companions_of(&self, shard: WaveShard) -> Option<u64> {
         if self.most_companions == u64::MAX {
             return Some(u64::MAX);
         }
-        let by_simd = self.detail_by_simd?;
-        let part = by_simd[shard.simd()?] as f64 / by_simd.iter().sum::<u64>().max(1) as f64;
+        let by_shard = self.detail_by_shard?;
+        let part = by_shard[shard.number()] as f64 / by_shard.iter().sum::<u64>().max(1) as f64;
         Some((self.most_companions as f64 * part) as u64)
     }
 
@@ -270,7 +270,7 @@ impl StreamInfo {
             wave_window: Cycles(0)..Cycles::MAX,
             event_window: Cycles(0)..Cycles::MAX,
             most_companions: u64::MAX,
-            detail_by_simd: None,
+            detail_by_shard: None,
         }
     }
 

@@ -28,9 +28,14 @@ impl WaveShard {
         position % Self::COUNT == self.number
     }
 
-    /// The SIMD of a gfx9 shard.
-    pub(crate) fn simd(self) -> Option<usize> {
-        self.is_by_simd.then_some(self.number.into())
+    /// Its position among [`Self::all`].
+    pub(crate) fn number(self) -> usize {
+        self.number.into()
+    }
+
+    /// Whether it holds all waves of a SIMD, and so that SIMD's pipes.
+    pub fn holds_a_simd(self) -> bool {
+        self.is_by_simd
     }
 
     /// Whether all waves of this SIMD belong to it.

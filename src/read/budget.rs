@@ -64,14 +64,14 @@ pub(super) fn place_windows(plans: &mut [Plan], needs: &Needs) -> Result<()> {
                 for (stream, instructions) in plan.info_mut().streams.iter_mut().zip(by_stream) {
                     stream.most_companions = (instructions as f64 * per_instruction) as u64;
                 }
-                count_detail_by_simd(plan);
+                count_detail_by_shard(plan);
             }
         }
     }
     Ok(())
 }
 
-fn count_detail_by_simd(plan: &mut Plan) {
+fn count_detail_by_shard(plan: &mut Plan) {
     for stream in 0..plan.streams.len() {
         let Some(volumes) = &plan.streams[stream].volumes else { continue };
         let detail = &plan.info.streams[stream].detail;
@@ -80,7 +80,7 @@ fn count_detail_by_simd(plan: &mut Plan) {
         for volume in volumes.iter().filter(reaches_in) {
             records.add(volume.records);
         }
-        plan.info_mut().streams[stream].detail_by_simd = Some(records.by_simd);
+        plan.info_mut().streams[stream].detail_by_shard = Some(records.by_shard);
     }
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
 use sqtt2perfetto::analysis::Observer;
+use sqtt2perfetto::unstable::{Field, Kind};
 use sqtt2perfetto::{
     Capture, CaptureInfo, CaptureReader, Cycles, Generation, InputOptions, Instruction, Listing, MaxEvents, Needs,
     Options, PerfettoOptions, PerfettoSink, Report, Result, StreamInfo, StreamSink, TraceSink, Wave, WaveId, WaveShard,
@@ -160,11 +161,72 @@ fn shards_with_too_many_slices_of_pipes_draw_about_as_many_as_one_piece() {
     }
 }
 
+/// From gfx10 on, waves in four slots that have each kind of token, and differ in how many.
+fn in_uneven_slots(generation: Generation) -> Capture {
+    const VECTOR: [u64; 2] = [5, 10];
+    let places = [0, 1, 2, 7].map(|slot| place(TRACED_CU, 0, slot));
+    let mut script = Script::new(generation);
+    script.dispatch(100, 0, 0x1000);
+    places.iter().for_each(|&place| script.wave_start(200, place, &[]));
+    let mut times = (300..).step_by(2);
+    let mut next_time = || times.next().unwrap();
+    for place in places.into_iter().cycle().take(12_000) {
+        script.issue(next_time(), place, VECTOR);
+        // MI400's VALU token names no slot here, and so means that of the vector instruction before it.
+        let slot = if generation == Generation::Mi400 { Vec::new() } else { vec![(Field::Slot, place.slot.into())] };
+        for _ in 0..place.slot {
+            script.at(next_time(), Kind::Valu, &slot);
+        }
+        script.immediate(next_time(), place);
+        script.at(next_time(), Kind::ImmedMask, &[(Field::Slots, 0b101)]);
+    }
+    places.iter().for_each(|&place| script.wave_end(next_time(), place));
+    Capture::from_bytes("uneven slots", script.assemble(0), &InputOptions::default()).unwrap()
+}
+
+#[test]
+fn each_shard_gets_the_part_of_the_allowance_that_it_has_of_the_instructions() {
+    for generation in [Generation::Gfx10, Generation::Gfx11, Generation::Gfx12, Generation::Mi400] {
+        let mut needs = Needs::default();
+        needs.max_events = MaxEvents::InAll(60_000);
+        needs.companions_per_instruction = 1.0;
+        let reader = CaptureReader::new(&in_uneven_slots(generation), &Options::default(), needs).unwrap();
+        let mut stream = reader.stream(0).unwrap();
+        let info = stream.info().clone();
+        let mut places = Vec::new();
+        while let Some(batch) = stream.next_batch().unwrap() {
+            for (wave, records) in batch.instructions() {
+                let drawn = records.iter().filter(|record| info.detail.contains(&record.start));
+                places.extend(drawn.map(|_| wave.occupant.place));
+            }
+        }
+        for shard in WaveShard::all(generation) {
+            let of_records = places.iter().filter(|&&place| shard.holds(place)).count() as f64 / places.len() as f64;
+            let of_allowance = info.most_companions_of(shard).unwrap() as f64 / info.most_companions as f64;
+            assert!((of_allowance - of_records).abs() < 0.005, "{of_allowance} for {of_records} on {generation:?}");
+        }
+    }
+}
+
+#[test]
+fn shards_of_one_simd_change_nothing_that_a_limited_timeline_shows() {
+    for (chip, states) in [("gfx1100", false), ("gfx1200", true), ("gfx1250", false)] {
+        let capture = gemm(chip, 600);
+        let mut timeline = within(20_000);
+        timeline.states = states;
+        let draw = |size| trace_with(timeline.clone(), &capture, &Options::default(), size);
+        let trace = Trace::parse(&draw(IN_SHARDS));
+        assert!(trace.of("instruction").len() < 20_000 && !trace.of("iteration").is_empty(), "{chip}");
+        expect_same_contents(chip, draw);
+    }
+}
+
 #[test]
 fn without_a_count_for_each_shard_a_limited_timeline_stays_in_one_piece() {
     let capture = gemm("gfx1200", 300);
-    let [in_shards, whole] =
-        [IN_SHARDS, WHOLE].map(|size| trace_with(within(10_000), &capture, &Options::default(), size));
+    let mut options = Options::default();
+    options.filter.cycles = Some(Cycles(500)..Cycles::MAX);
+    let [in_shards, whole] = [IN_SHARDS, WHOLE].map(|size| trace_with(within(10_000), &capture, &options, size));
     assert!(in_shards == whole);
 }
 

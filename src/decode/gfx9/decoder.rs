@@ -39,7 +39,7 @@ impl Family for Gfx9Decoder {
         self.is_passing_over = true;
         let frames = &frames.gfx9;
         let mut records = RecordCount::default();
-        for (simd, count) in records.by_simd.iter_mut().enumerate() {
+        for (simd, count) in records.by_shard.iter_mut().enumerate() {
             *count = frames.issues(simd).iter().map(|token| records_opened(token.word())).sum();
         }
         let mut whole_tokens = frames.whole_tokens(bytes);
@@ -50,7 +50,7 @@ impl Family for Gfx9Decoder {
             }
             let token = whole_tokens.read(short);
             match token.kind() {
-                Kind::Issue => records.by_simd[token.get(Field::Simd) as usize] += records_opened(token.head().word),
+                Kind::Issue => records.by_shard[token.get(Field::Simd) as usize] += records_opened(token.head().word),
                 Kind::Inst => records.doubtful += records_taken_back(token.head().word),
                 _ => self.other_token(engine, &token),
             }

@@ -114,21 +114,29 @@ impl TracedSimd {
 
     /// Counts a token's records if it is one of the frequent ones, and returns whether it was.
     #[inline(always)]
-    pub fn count_records(&self, engine: &Engine, kind: Kind, word: u32, records: &mut RecordCount) -> bool {
-        records.by_simd[0] += match kind {
-            Kind::Valu | Kind::Immed => 1,
-            Kind::WaveReady => 0,
-            Kind::ImmedMask => self.fields.slot_mask.of(word).count_ones().into(),
+    pub fn count_records(&mut self, engine: &Engine, kind: Kind, word: u32, records: &mut RecordCount) -> bool {
+        if VALU.is_prefix_of(word) {
+            if let Some(slot) = self.slot_of_valu(word) {
+                records.add_to_slot(slot, 1);
+            }
+            return true;
+        }
+        match kind {
             Kind::Inst => {
-                let op = self.ops.get(self.fields.inst_op.of(word));
+                let (slot, op_number) = (self.fields.inst_slot.of(word) as u8, self.fields.inst_op.of(word));
+                self.rank_after_inst(slot, op_number);
+                let op = self.ops.get(op_number);
                 let has_record = matches!(op.effect, Effect::Issue | Effect::Matrix | Effect::Call | Effect::Immediate);
                 // The wait that follows a barrier's signal gets a record even if it has no token.
                 let hidden_wait = u64::from(engine.silent_barrier_waits && op.category == Category::Message);
                 records.doubtful += hidden_wait;
-                u64::from(has_record) + hidden_wait
+                records.add_to_slot(slot, u64::from(has_record) + hidden_wait);
             }
+            Kind::WaveReady => {}
+            Kind::Immed => records.add_to_slot(self.fields.immed_slot.of(word) as u8, 1),
+            Kind::ImmedMask => self.slots_in_mask(word).for_each(|slot| records.add_to_slot(slot, 1)),
             _ => return false,
-        };
+        }
         true
     }
 
@@ -162,14 +170,22 @@ impl TracedSimd {
     }
 
     #[inline(always)]
-    fn each_wave_in_mask(&mut self, word: u32, mut act: impl FnMut(&mut TracedWave)) {
+    fn slots_in_mask(&self, word: u32) -> impl Iterator<Item = u8> + use<> {
         let mut mask = self.fields.slot_mask.of(word);
-        while mask != 0 {
-            if let Some(wave) = self.slot(mask.trailing_zeros() as u8) {
-                act(wave);
-            }
+        std::iter::from_fn(move || {
+            let slot = (mask != 0).then(|| mask.trailing_zeros() as u8)?;
             // This clears the lowest set bit.
             mask &= mask - 1;
+            Some(slot)
+        })
+    }
+
+    #[inline(always)]
+    fn each_wave_in_mask(&mut self, word: u32, mut act: impl FnMut(&mut TracedWave)) {
+        for slot in self.slots_in_mask(word) {
+            if let Some(wave) = self.slot(slot) {
+                act(wave);
+            }
         }
     }
 
@@ -187,16 +203,22 @@ impl TracedSimd {
         }
     }
 
+    /// The slot that a VALU token names. On MI400, that becomes the most recent one.
+    #[inline(always)]
+    fn slot_of_valu(&mut self, word: u32) -> Option<u8> {
+        if !self.fields.has_ranked_slots() {
+            return Some(VALU.bits(Field::Slot).short().of(word) as u8);
+        }
+        let rank = VALU_CODES[self.fields.valu_code.of(word) as usize].rank;
+        let slot = self.recent_slots[usize::from(rank)]?;
+        self.make_most_recent(slot);
+        Some(slot)
+    }
+
     #[inline(always)]
     fn valu(&mut self, word: u32, time: Cycles) {
-        let mut slot = VALU.bits(Field::Slot).short().of(word) as u8;
-        let mut twice = VALU.bits(Field::Twice).short().of(word);
-        if self.fields.has_ranked_slots() {
-            let rank = VALU_CODES[self.fields.valu_code.of(word) as usize].rank;
-            let Some(ranked_slot) = self.recent_slots[usize::from(rank)] else { return };
-            (slot, twice) = (ranked_slot, 0);
-            self.make_most_recent(slot);
-        }
+        let Some(slot) = self.slot_of_valu(word) else { return };
+        let twice = if self.fields.has_ranked_slots() { 0 } else { VALU.bits(Field::Twice).short().of(word) };
         let op = Op { cycles: 1 + twice, ..Op::VALU };
         let has_record = match self.slot(slot) {
             Some(wave) => wave.issue(op, time),
@@ -221,9 +243,7 @@ impl TracedSimd {
             }
             return;
         }
-        if self.fields.has_ranked_slots() && ops::RANKING_OPS.contains(&op_number) {
-            self.make_most_recent(slot);
-        }
+        self.rank_after_inst(slot, op_number);
         // A wave64 instruction that runs as two halves takes twice the cycles.
         let twice = self.fields.inst_twice.of(word);
         op.cycles <<= twice;
@@ -235,6 +255,13 @@ impl TracedSimd {
             && let Some(unit) = Unit::of(op.category, op_number)
         {
             self.await_execution(unit, slot, twice == 1, has_record);
+        }
+    }
+
+    #[inline(always)]
+    fn rank_after_inst(&mut self, slot: u8, op_number: u32) {
+        if self.fields.has_ranked_slots() && ops::RANKING_OPS.contains(&op_number) {
+            self.make_most_recent(slot);
         }
     }
 

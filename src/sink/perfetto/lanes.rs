@@ -83,9 +83,13 @@ impl Lanes {
         }
     }
 
+    pub fn draws_states(&self) -> bool {
+        self.state_channel.is_some()
+    }
+
     /// The lanes of a shard, which draws on `scene`.
     pub fn split_off(&self, scene: &mut Scene) -> Self {
-        Self { fields: InstructionFields::of_shard(), ..Self::new(scene, self.state_channel.is_some()) }
+        Self { fields: InstructionFields::of_shard(), ..Self::new(scene, self.draws_states()) }
     }
 
     pub fn merge_back(&mut self, scene: &mut Scene, shard: &Self, listing: &Listing) {

@@ -11,11 +11,12 @@
 //! | `capture`, `overview`, `left_out` | The rows of a whole capture |
 //! | `painter` | Hands what happens in one stream to the rows that show it |
 //! | `activity`, `api`, `counters`, `engine`, `lanes`, `overall`, `pipes`, `states`, `wave_curve` | Those rows |
-//! | `scene`, `frame`, `outside`, `rank`, `vocabulary`, `instruction_fields` | What rows share: times, ids, order and names |
+//! | `scene`, `frame`, `allowance`, `outside`, `rank`, `vocabulary`, `instruction_fields` | What rows share: times, ids, budget, order and names |
 //! | `canvas`, `chunks`, `deflate` | Tracks, and packets on their way to the file |
 //! | `packets`, `event`, `wire` | The bytes |
 
 mod activity;
+mod allowance;
 mod api;
 mod canvas;
 mod capture;

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::activity::ActivityRows;
+use super::allowance::Division;
 use super::canvas::Canvas;
 use super::frame::Frame;
 use super::lanes::{Lane, Lanes};
@@ -136,7 +137,8 @@ impl Observer for Painter {
     }
 
     fn split_off(&mut self, shard: WaveShard) -> Option<Self> {
-        let mut scene = self.scene.split_off(shard)?;
+        let allowances = Division::new(&self.scene.stream, shard, self.lanes.draws_states())?;
+        let mut scene = self.scene.split_off(allowances);
         let lanes = self.lanes.split_off(&mut scene);
         Some(Self::with_rows(scene, None, lanes))
     }

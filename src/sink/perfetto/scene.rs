@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::allowance::Division;
 use super::canvas::{Canvas, Channel, Row, Track};
 use super::frame::Frame;
 use super::left_out::Drawn;
 use super::options::Clock;
 use super::rank;
 use super::vocabulary::{Arg, Colour, SliceCategory};
-use crate::{CaptureInfo, Cycles, Occupant, StreamInfo, WaveShard};
+use crate::{CaptureInfo, Cycles, Occupant, StreamInfo};
 
 pub(super) struct Scene {
     pub canvas: Canvas,
@@ -44,17 +45,12 @@ impl Scene {
         }
     }
 
-    /// A scene for a shard of the stream, if its part of the budget is known. Its rows go into this one's group.
-    pub fn split_off(&mut self, shard: WaveShard) -> Option<Self> {
-        // Shards share out all companions. This one still draws the barriers, which are few, and gets those on top.
-        const PARTS_FOR_BARRIERS: u64 = 8;
-        // A shard with no instruction in the window can still have waves and gaps that reach into it.
-        const AT_THE_EDGES: u64 = 32;
-        let spare_companions = self.stream.most_companions_of(shard)?.saturating_add(AT_THE_EDGES);
-        self.spare_companions = self.stream.most_companions / PARTS_FOR_BARRIERS;
+    /// A scene for a shard of the stream. Its rows go into this one's group.
+    pub fn split_off(&mut self, allowances: Division) -> Self {
+        self.spare_companions = allowances.of_stream;
         self.traced_group(self.stream.traced_cu);
         let scene = Self::new(self.canvas.split_off(), self.frame, &self.capture, &self.stream);
-        Some(Self { spare_companions, traced_groups: self.traced_groups.clone(), ..scene })
+        Self { spare_companions: allowances.of_shard, traced_groups: self.traced_groups.clone(), ..scene }
     }
 
     pub fn merge_back(&mut self, shard: Self) {

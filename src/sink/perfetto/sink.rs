@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::allowance::companions_per_instruction;
 use super::canvas::{Canvas, TrackIds};
 use super::capture::CaptureRows;
 use super::chunks::Chunks;
@@ -22,11 +23,6 @@ use crate::{
 const TRACK_IDS_PER_CAPTURE: u64 = 1 << 32;
 /// On the clock of cycles, a capture is followed by a gap of its length divided by this.
 const GAP_DIVISOR: u64 = 20;
-
-/// Real kernels have up to about this many slices of pipes, barriers and loops for each instruction.
-const PIPE_SLICES: f64 = 0.5;
-/// They have up to about this many states.
-const STATE_SLICES: f64 = 1.0;
 
 /// Writes a trace for ui.perfetto.dev. Its bytes do not depend on the number of threads.
 pub struct PerfettoSink<W> {
@@ -112,7 +108,7 @@ impl<W: Write> TraceSink for PerfettoSink<W> {
         let mut needs = Needs::default();
         needs.max_instructions = self.options.max_instructions;
         needs.max_events = self.options.max_events;
-        needs.companions_per_instruction = PIPE_SLICES + if self.options.states { STATE_SLICES } else { 0.0 };
+        needs.companions_per_instruction = companions_per_instruction(self.options.states);
         needs.overlapping_captures = true;
         needs
     }
