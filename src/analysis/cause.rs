@@ -195,6 +195,11 @@ impl CauseCode {
     }
 
     #[inline(always)]
+    pub fn position(self) -> usize {
+        self.0.into()
+    }
+
+    #[inline(always)]
     pub fn is_stall(self) -> bool {
         usize::from(self.0) >= WaveCause::FIRST_STALL
     }

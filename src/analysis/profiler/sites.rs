@@ -1,6 +1,7 @@
 //! The sums for each instruction. They change several times for each record, so finding them takes no hashing.
 
 use std::collections::BTreeMap;
+use std::hint::cold_path;
 
 use rustc_hash::FxHashMap;
 
@@ -9,6 +10,7 @@ use crate::analysis::cause::{CauseCode, WaveCause};
 use crate::analysis::figures::{
     CodeLocation, Cost, IdleTime, InstructionFigures, KernelFigures, Merge, WaitFigures, merge_entry,
 };
+use crate::analysis::keys::Key;
 use crate::analysis::observations::{Activity, Dependency, Executed};
 use crate::analysis::waits;
 use crate::code::{Listing, Site};
@@ -18,7 +20,9 @@ pub(super) struct SiteTallies {
     /// If not, all time is kept as if it had no address, and no execution is counted.
     lists_instructions: bool,
     by_site: Paged<SiteTally>,
-    /// The time that has no instruction, or for which that of its instruction has no room.
+    /// The time that has no instruction, by the position of its cause. Hashing it costs a report without code 10 %.
+    without_address: [Option<Time>; WaveCause::KEYS.len()],
+    /// The time for which its instruction has no room.
     other_time: FxHashMap<Activity, Time>,
     /// The key is the index of the wait and that of the instruction that it retired.
     waits: FxHashMap<(usize, usize), WaitFigures>,
@@ -61,6 +65,7 @@ impl SiteTallies {
         Self {
             lists_instructions,
             by_site: Paged::default(),
+            without_address: [None; _],
             other_time: FxHashMap::default(),
             waits: FxHashMap::default(),
         }
@@ -68,15 +73,16 @@ impl SiteTallies {
 
     #[inline(always)]
     pub fn time_of(&mut self, activity: Activity) -> &mut Time {
-        let site = activity.site().filter(|_| self.lists_instructions);
-        if let Some(site) = site {
-            let number = usize::from(activity.code.is_stall()) + 2 * usize::from(activity.code == CauseCode::GAP);
-            let room = &mut self.by_site.entry(site).rooms[number];
-            if *room.cause.get_or_insert(activity.code) == activity.code {
-                return &mut room.time;
-            }
+        let Some(site) = activity.site().filter(|_| self.lists_instructions) else {
+            return self.without_address[activity.code.position()].get_or_insert_default();
+        };
+        let number = usize::from(activity.code.is_stall()) + 2 * usize::from(activity.code == CauseCode::GAP);
+        let room = &mut self.by_site.entry(site).rooms[number];
+        if *room.cause.get_or_insert(activity.code) == activity.code {
+            return &mut room.time;
         }
-        self.other_time.entry(Activity::new(activity.code, site)).or_default()
+        cold_path();
+        self.other_time.entry(activity).or_default()
     }
 
     pub fn add_critical(&mut self, site: Option<usize>, cycles: Cycles) {
@@ -133,6 +139,11 @@ impl SiteTallies {
                 if let Some(code) = cause {
                     add_time(kernel, Some(site), code.cause(), time);
                 }
+            }
+        }
+        for (&cause, time) in WaveCause::KEYS.iter().zip(&mut self.without_address) {
+            if let Some(time) = time.take() {
+                add_time(kernel, None, cause, time);
             }
         }
         for (activity, time) in self.other_time.drain() {
