@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use crate::host::push_and_prefetch;
 use crate::model::{Cycles, State, StateSpan};
 use crate::token::gfx9;
 
@@ -127,7 +128,7 @@ impl States {
         let start = self.newest_end;
         self.newest = Some(state);
         self.newest_end = start + cycles;
-        log.push(StateSpan { state, start, end: self.newest_end });
+        push_and_prefetch(log, StateSpan { state, start, end: self.newest_end });
     }
 }
 

@@ -1,4 +1,4 @@
-//! Everything that touches this machine: mapped files, archives, temporary files and child processes.
+//! Everything that touches this machine: mapped files, archives, temporary files, child processes and its cache.
 //!
 //! Where a function takes a `spool_folder`, `None` stands for the system's folder for temporary files.
 
@@ -8,6 +8,7 @@ mod disassembler;
 mod fault;
 mod file_bytes;
 mod files;
+mod prefetch;
 mod spool;
 mod temporary;
 
@@ -18,5 +19,6 @@ pub(crate) use disassembler::run_disassembler;
 pub(crate) use fault::is_fault_of_machine;
 pub use file_bytes::FileBytes;
 pub(crate) use files::{Files, is_dangling_link};
+pub(crate) use prefetch::push_and_prefetch;
 pub use spool::Spool;
 pub use temporary::{SpoolError, is_out_of_descriptors};

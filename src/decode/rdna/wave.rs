@@ -4,6 +4,7 @@ use super::ops::{Effect, Op};
 use crate::decode::engine::Engine;
 use crate::decode::states::States;
 use crate::decode::wave_log::WaveLog;
+use crate::host::push_and_prefetch;
 use crate::model::{Address, Category, Cycles, Instruction, Occupant, State, WaveId};
 
 const CYCLE: Cycles = Cycles(1);
@@ -76,7 +77,7 @@ impl TracedWave {
         let mut record = Instruction::new(op.category, start, time, Cycles(op.cycles.into()));
         record.matrix = op.effect == Effect::Matrix;
         self.enter(State::Exec, time);
-        self.log.records.push(record);
+        push_and_prefetch(&mut self.log.records, record);
         true
     }
 
@@ -85,7 +86,10 @@ impl TracedWave {
     pub fn go_on_issuing(&mut self, issues: impl Iterator<Item = (Op, Cycles)>) {
         let mut latest = self.states.lasts_to();
         for (op, time) in issues {
-            self.log.records.push(Instruction::new(op.category, time, time, Cycles(op.cycles.into())));
+            push_and_prefetch(
+                &mut self.log.records,
+                Instruction::new(op.category, time, time, Cycles(op.cycles.into())),
+            );
             latest = time;
         }
         self.enter(State::Exec, latest);
@@ -129,7 +133,7 @@ impl TracedWave {
             let start = self.log.records.last().map_or(time, |previous| previous.end().min(time));
             self.enter(State::Wait, start);
             self.enter(State::Exec, time + CYCLE);
-            self.log.records.push(Instruction::new(Category::Immed, start, time, CYCLE));
+            push_and_prefetch(&mut self.log.records, Instruction::new(Category::Immed, start, time, CYCLE));
         }
     }
 
@@ -227,7 +231,7 @@ impl TracedWave {
             && last.end() < time
         {
             let start = last.end();
-            self.log.records.push(Instruction::new(Category::Message, start, start, time - start));
+            push_and_prefetch(&mut self.log.records, Instruction::new(Category::Message, start, start, time - start));
         }
         self.enter(self.states.current(), time);
         self.states.log_current(&mut self.log.states);

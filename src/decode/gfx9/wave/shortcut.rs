@@ -9,6 +9,7 @@ use std::slice::Iter;
 
 use super::{BUSY, Phase, TracedWave, code};
 use crate::decode::gfx9::ops::{self, OPS};
+use crate::host::push_and_prefetch;
 use crate::model::{Cycles, Instruction, State};
 use crate::token::{Origin, ShortToken};
 
@@ -103,7 +104,7 @@ impl TracedWave {
             Instruction { matrix: op_number == ops::MATRIX, ..Instruction::new(op.category, start, issued, cycles) };
         self.free_from = record.end();
         self.replayable[op_number as usize] = self.log.count();
-        self.log.records.push(record);
+        push_and_prefetch(&mut self.log.records, record);
         true
     }
 }
