@@ -34,7 +34,7 @@ impl WaveShard {
     }
 
     /// Whether it holds all waves of a SIMD, and so that SIMD's pipes.
-    pub fn holds_a_simd(self) -> bool {
+    pub fn is_by_simd(self) -> bool {
         self.is_by_simd
     }
 

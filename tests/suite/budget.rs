@@ -20,7 +20,7 @@ pub fn rounds_of_waves(rounds: u64, words: u64) -> Vec<u8> {
     script.assemble(0)
 }
 
-fn events(trace: &Trace) -> usize {
+pub fn events(trace: &Trace) -> usize {
     trace.slices.len() + trace.counters.values().map(Vec::len).sum::<usize>() + trace.tracks.len()
 }
 

@@ -10,6 +10,7 @@ use sqtt2perfetto::{
     Options, PerfettoOptions, PerfettoSink, Report, Result, StreamInfo, StreamSink, TraceSink, Wave, WaveId, WaveShard,
 };
 
+use crate::budget::events;
 use crate::support::decoded::{Decoded, Version};
 use crate::support::emit::{Script, TRACED_CU, place};
 use crate::support::simulate::Simulation;
@@ -216,9 +217,34 @@ fn shards_of_one_simd_change_nothing_that_a_limited_timeline_shows() {
         timeline.states = states;
         let draw = |size| trace_with(timeline.clone(), &capture, &Options::default(), size);
         let trace = Trace::parse(&draw(IN_SHARDS));
-        assert!(trace.of("instruction").len() < 20_000 && !trace.of("iteration").is_empty(), "{chip}");
+        let is_limited = trace.of("damage").iter().any(|mark| mark.name.starts_with("instructions left out"));
+        assert!(is_limited && !trace.of("iteration").is_empty(), "{chip}");
         expect_same_contents(chip, draw);
     }
+}
+
+#[test]
+fn shards_of_one_simd_keep_to_the_budget_however_many_slices_want_room() {
+    const BUDGET: u64 = 30_000;
+    let places = [0, 1, 2, 3].map(|slot| place(TRACED_CU, 0, slot));
+    let mut script = Script::new(Generation::Gfx12);
+    script.dispatch(100, 0, 0x1000);
+    places.iter().for_each(|&place| script.wave_start(200, place, &[]));
+    // Each instruction has two states, and lies far enough from the others for a slice of its own on its pipe.
+    for (number, place) in (1..=60_000).zip(places.into_iter().cycle()) {
+        script.stall(200 + 100 * number, place);
+        script.op(205 + 100 * number, place, 0);
+    }
+    places.iter().for_each(|&place| script.wave_end(6_001_000, place));
+    let capture = Capture::from_bytes("sparse", script.assemble(0), &InputOptions::default()).unwrap();
+    let mut timeline = within(BUDGET);
+    timeline.states = true;
+
+    let trace = Trace::parse(&trace_with(timeline, &capture, &Options::default(), IN_SHARDS));
+    let for_each_instruction = |category| trace.of(category).len() as f64 / trace.of("instruction").len() as f64;
+    let [pipes, states] = ["pipe", "state"].map(for_each_instruction);
+    assert!((0.45..0.6).contains(&pipes) && (1.0..1.3).contains(&states), "{pipes} and {states}");
+    assert!(events(&trace) <= BUDGET as usize * 11 / 10);
 }
 
 #[test]
