@@ -21,7 +21,8 @@ pub(super) struct SiteTallies {
     lists_instructions: bool,
     by_site: Paged<SiteTally>,
     /// The time that has no instruction, by the position of its cause. Hashing it costs a report without code 10 %.
-    without_address: [Option<Time>; WaveCause::KEYS.len()],
+    /// It is boxed, since very many dispatches may have none.
+    without_address: Option<Box<[Option<Time>; WaveCause::KEYS.len()]>>,
     /// The time for which its instruction has no room.
     other_time: FxHashMap<Activity, Time>,
     /// The key is the index of the wait and that of the instruction that it retired.
@@ -65,7 +66,7 @@ impl SiteTallies {
         Self {
             lists_instructions,
             by_site: Paged::default(),
-            without_address: [None; _],
+            without_address: None,
             other_time: FxHashMap::default(),
             waits: FxHashMap::default(),
         }
@@ -74,7 +75,8 @@ impl SiteTallies {
     #[inline(always)]
     pub fn time_of(&mut self, activity: Activity) -> &mut Time {
         let Some(site) = activity.site().filter(|_| self.lists_instructions) else {
-            return self.without_address[activity.code.position()].get_or_insert_default();
+            let by_cause = self.without_address.get_or_insert_with(|| Box::new([None; _]));
+            return by_cause[activity.code.position()].get_or_insert_default();
         };
         let number = usize::from(activity.code.is_stall()) + 2 * usize::from(activity.code == CauseCode::GAP);
         let room = &mut self.by_site.entry(site).rooms[number];
@@ -141,8 +143,9 @@ impl SiteTallies {
                 }
             }
         }
-        for (&cause, time) in WaveCause::KEYS.iter().zip(&mut self.without_address) {
-            if let Some(time) = time.take() {
+        let without_address = self.without_address.take().map_or([None; _], |by_cause| *by_cause);
+        for (&cause, time) in WaveCause::KEYS.iter().zip(without_address) {
+            if let Some(time) = time {
                 add_time(kernel, None, cause, time);
             }
         }
