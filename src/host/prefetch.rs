@@ -14,7 +14,8 @@ pub(crate) fn push_and_prefetch<T>(list: &mut Vec<T>, item: T) {
 #[inline(always)]
 fn prefetch_after<T>(place: *const T) {
     const BYTES_AHEAD: usize = 384;
-    // SAFETY: a prefetch is allowed at any address. The intrinsic would not ask for the right to write.
+    // The intrinsic would not ask for the right to write. Processors since 2006 at least ignore this instruction.
+    // SAFETY: a prefetch is allowed at any address.
     unsafe {
         std::arch::asm!(
             "prefetchw [{place} + {ahead}]",

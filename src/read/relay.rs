@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard, RwLock};
 
 use crate::{Error, Result};
 
-/// Few items stay in the caches. On two threads, 8 make `check` 10 to 20 % quicker than 16.
+/// A short ring stays in the caches. On two threads, 8 items make `check` up to a fifth quicker than 16.
 const ITEMS_PER_THREAD: usize = 4;
 const MOST_ITEMS: usize = 16;
 /// Fewer items than this are not worth waking another thread for.

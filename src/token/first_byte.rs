@@ -20,7 +20,7 @@ pub(super) struct FirstByte {
     rest_of_delta: u32,
     delta_shift: u8,
     /// The token only passes time if none of these bits is set.
-    news: u32,
+    bits_beyond_time: u32,
     /// Whether the reader has more to do for the token than to add its length and its delta.
     pub concerns_reader: bool,
 }
@@ -37,7 +37,11 @@ impl FirstByte {
             rest_of_delta: bits_of(Field::Delta) & !u32::from(u8::MAX),
             delta_shift: layout.bits(Field::Delta).low,
             // Every other kind has a bit set in its prefix.
-            news: if matches!(layout.kind, Nop | Time | TimeMedium | Misc) { other_fields() } else { u32::MAX },
+            bits_beyond_time: if matches!(layout.kind, Nop | Time | TimeMedium | Misc) {
+                other_fields()
+            } else {
+                u32::MAX
+            },
             concerns_reader: matches!(layout.kind, Stamp | WaveStart | WaveStartExt | WaveEnd),
         }
     }
@@ -55,7 +59,7 @@ impl FirstByte {
     /// Whether that token does nothing else. Most MISC tokens are such, and they are two fifths of the rare ones.
     #[inline(always)]
     pub fn only_passes_time(&self, word: u32) -> bool {
-        word & self.news == 0
+        word & self.bits_beyond_time == 0
     }
 }
 

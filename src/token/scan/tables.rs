@@ -87,8 +87,8 @@ impl ScanTables {
     /// Gives a first nibble a row that has room for these increments. Returns false if there is none, which leaves its
     /// tokens to the slow path.
     fn assign_delta_row(&mut self, first_nibble: usize, increments: NibbleTable) -> bool {
-        let counts = |bit: &usize| (0..NIBBLE_VALUES).any(|second| increments[second] != increments[second ^ bit]);
-        let mask = (0..BITS_PER_NIBBLE).map(|number| 1 << number).filter(counts).sum::<usize>() as u8;
+        let matters = |bit: &usize| (0..NIBBLE_VALUES).any(|second| increments[second] != increments[second ^ bit]);
+        let mask = (0..BITS_PER_NIBBLE).map(|number| 1 << number).filter(matters).sum::<usize>() as u8;
         let Some(row) = self.delta_rows.iter_mut().find(|row| row.has_room_for(mask, &increments)) else {
             return false;
         };
