@@ -191,7 +191,7 @@ impl CauseCode {
 
     #[inline(always)]
     pub fn cause(self) -> WaveCause {
-        WaveCause::KEYS[usize::from(self.0)]
+        WaveCause::KEYS[self.position()]
     }
 
     #[inline(always)]
@@ -201,18 +201,18 @@ impl CauseCode {
 
     #[inline(always)]
     pub fn is_stall(self) -> bool {
-        usize::from(self.0) >= WaveCause::FIRST_STALL
+        self.position() >= WaveCause::FIRST_STALL
     }
 
     #[inline(always)]
     pub fn idle_cause(self) -> IdleCause {
-        Self::IDLE[usize::from(self.0)].0
+        Self::IDLE[self.position()].0
     }
 
     /// How far a wave is from issuing.
     #[inline(always)]
     pub fn distance(self) -> u8 {
-        Self::IDLE[usize::from(self.0)].1
+        Self::IDLE[self.position()].1
     }
 }
 

@@ -6,7 +6,7 @@ use super::cause::{WaitKind, WaveCause};
 use super::keys::IdleCause;
 use super::observations::{Dependency, Executed};
 use crate::code::CounterUse;
-use crate::model::{Category, Class, Cycles, Instruction};
+use crate::model::{Category, Class, Cycles, Instruction, set_bits};
 
 /// A wait that has nothing to wait for can still stall this long, which is one round of issue on gfx9.
 const LONGEST_FREE_PASSAGE: Cycles = Cycles(4);
@@ -204,16 +204,4 @@ impl WaitTracker {
             }
         }
     }
-}
-
-/// The numbers of the bits that are set, lowest first.
-fn set_bits(mut bits: u16) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        if bits == 0 {
-            return None;
-        }
-        let lowest = bits.trailing_zeros();
-        bits ^= 1 << lowest;
-        Some(lowest as usize)
-    })
 }

@@ -20,6 +20,7 @@ mod input_warning;
 mod instruction;
 mod kernel;
 
+mod set_bits;
 mod source_text;
 mod summary;
 mod text;
@@ -56,6 +57,7 @@ pub use input_warning::{InputWarning, MetadataProblem, RgpWarning};
 pub use instruction::{Category, Class, Instruction};
 pub(crate) use kernel::MarkerMap;
 pub use kernel::{Kernel, KernelResources, SourceLine};
+pub(crate) use set_bits::set_bits;
 pub(crate) use source_text::FindSource;
 pub use source_text::{SourceFile, SourceProblem, Sources};
 pub use summary::{CaptureSummary, DamageReport, Summary};

@@ -178,7 +178,8 @@ mod tests {
         for threads in [1, 2, 16] {
             let (result, seen) = relay(threads, 100);
             assert!(matches!(result, Err(Error::Cancelled)));
-            assert!((100 - MOST_ITEMS..=100).contains(&seen.len()), "{}", seen.len());
+            let under_way = MOST_ITEMS.min(ITEMS_PER_THREAD * threads);
+            assert!((100 - under_way..=100).contains(&seen.len()), "{}", seen.len());
         }
     }
 }

@@ -10,7 +10,7 @@ use super::scan::{self, Entry, Method, ScanPoint, TokenBuffer};
 use super::set::TokenSet;
 use super::timed::Token;
 use crate::limits;
-use crate::model::{Cycles, Generation};
+use crate::model::{Cycles, Generation, set_bits};
 
 /// What a STAMP token means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -305,12 +305,9 @@ fn advance_ready_tokens(entries: &mut [Entry], words: &mut [u32], clock: u64) {
     for first in (0..words.len()).step_by(u64::BITS as usize) {
         // Searching a vector at a time makes decoding gfx11 3 % quicker.
         let group = words[first..].iter().zip(0..u64::BITS);
-        let mut ready =
+        let ready: u64 =
             group.fold(0, |bits, (&word, bit)| bits | (u64::from(rdna::WAVE_READY.is_prefix_of(word)) << bit));
-        while ready != 0 {
-            let index = first + ready.trailing_zeros() as usize;
-            // This clears the lowest set bit.
-            ready &= ready - 1;
+        for index in set_bits(ready).map(|bit| first + bit) {
             if entries[index].delta() > earliest_delta {
                 move_to_cycle_before(entries, words, index);
             }

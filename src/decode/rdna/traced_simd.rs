@@ -7,7 +7,7 @@ use super::ops::{self, Effect, Op, OpTable};
 use super::wave::TracedWave;
 use crate::decode::engine::Engine;
 use crate::decode::volume::RecordCount;
-use crate::model::{Category, Cycles, EventKind, OtherSimdOp};
+use crate::model::{Category, Cycles, EventKind, OtherSimdOp, set_bits};
 use crate::token::rdna::{VALU, VALU_CODES};
 use crate::token::{Field, Kind, Run, ShortBits, TokenHead, TokenSet};
 
@@ -171,13 +171,7 @@ impl TracedSimd {
 
     #[inline(always)]
     fn slots_in_mask(&self, word: u32) -> impl Iterator<Item = u8> + use<> {
-        let mut mask = self.fields.slot_mask.of(word);
-        std::iter::from_fn(move || {
-            let slot = (mask != 0).then(|| mask.trailing_zeros() as u8)?;
-            // This clears the lowest set bit.
-            mask &= mask - 1;
-            Some(slot)
-        })
+        set_bits(self.fields.slot_mask.of(word)).map(|slot| slot as u8)
     }
 
     #[inline(always)]
