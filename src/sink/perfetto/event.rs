@@ -3,7 +3,7 @@
 use prost::Message;
 
 use super::vocabulary::{Arg, Colour, SliceCategory};
-use super::wire::{Cursor, OpenMessage};
+use super::wire::{Cursor, OpenMessage, ShortFields};
 use crate::Place;
 use crate::proto::perfetto::TrackEvent;
 use crate::proto::perfetto::track_event::Type;
@@ -75,12 +75,25 @@ impl Drop for EventWriter<'_> {
 }
 
 impl<'a> EventWriter<'a> {
-    /// Starts the event as the last field of `packet`.
+    /// Starts a packet with `begin_packet`, and the event as its last field.
     #[inline(always)]
-    pub fn new(mut out: Cursor<'a>, used: &'a mut usize, packet: OpenMessage, kind: Type, track: u64) -> Self {
-        let event = out.open(key::TRACK_EVENT);
-        out.number(key::TYPE, kind as u64);
-        out.number(key::TRACK, track);
+    pub fn new(
+        mut out: Cursor<'a>,
+        used: &'a mut usize,
+        kind: Type,
+        track: u64,
+        begin_packet: impl FnOnce(&mut ShortFields) -> OpenMessage,
+    ) -> Self {
+        let (packet, event) = out.short(
+            #[inline(always)]
+            |out| {
+                let packet = begin_packet(out);
+                let event = out.open(key::TRACK_EVENT);
+                out.number(key::TYPE, kind as u64);
+                out.number(key::TRACK, track);
+                (packet, event)
+            },
+        );
         Self { out, used, packet, event }
     }
 
@@ -111,23 +124,23 @@ impl<'a> EventWriter<'a> {
 
     #[inline(always)]
     pub fn number(&mut self, name: Arg, value: impl Into<u64>) -> &mut Self {
-        self.annotation(name, |out| out.number(key::UINT_VALUE, value.into()))
+        self.short_annotation(name, key::UINT_VALUE, value.into())
     }
 
     /// Adds a number that the UI shows in hex.
     pub fn hex(&mut self, name: Arg, value: impl Into<u64>) -> &mut Self {
-        self.annotation(name, |out| out.number(key::POINTER_VALUE, value.into()))
+        self.short_annotation(name, key::POINTER_VALUE, value.into())
     }
 
     pub fn fraction(&mut self, name: Arg, value: f64) -> &mut Self {
-        self.annotation(name, |out| out.fixed64(key::DOUBLE_VALUE, value.to_bits()))
+        self.annotation(name, |out| out.short(|out| out.fixed64(key::DOUBLE_VALUE, value.to_bits())))
     }
 
     /// Adds the argument only if it is true.
     #[inline(always)]
     pub fn flag(&mut self, name: Arg, is_set: bool) -> &mut Self {
         if is_set {
-            self.annotation(name, |out| out.number(key::BOOL_VALUE, 1));
+            self.short_annotation(name, key::BOOL_VALUE, 1);
         }
         self
     }
@@ -137,7 +150,7 @@ impl<'a> EventWriter<'a> {
     }
 
     pub fn interned_text(&mut self, name: Arg, iid: u64) -> &mut Self {
-        self.annotation(name, |out| out.number(key::STRING_VALUE_IID, iid))
+        self.short_annotation(name, key::STRING_VALUE_IID, iid)
     }
 
     /// Adds the four arguments that say where a wave runs.
@@ -148,7 +161,7 @@ impl<'a> EventWriter<'a> {
     /// Adds arguments whose names are not in the vocabulary.
     pub fn details(&mut self, details: &[(&str, String)]) -> &mut Self {
         for (name, value) in details {
-            let annotation = self.out.open(key::ANNOTATION);
+            let annotation = self.out.short(|out| out.open(key::ANNOTATION));
             self.out.text(key::ANNOTATION_NAME, name);
             self.out.text(key::STRING_VALUE, value);
             self.out.close(annotation);
@@ -159,13 +172,13 @@ impl<'a> EventWriter<'a> {
     /// An arrow starts at this slice.
     #[inline(always)]
     pub fn begin_flow(&mut self, id: u64) {
-        self.out.fixed64(key::FLOW, id);
+        self.out.short(|out| out.fixed64(key::FLOW, id));
     }
 
     /// An arrow ends at this slice.
     #[inline(always)]
     pub fn end_flow(&mut self, id: u64) {
-        self.out.fixed64(key::TERMINATING_FLOW, id);
+        self.out.short(|out| out.fixed64(key::TERMINATING_FLOW, id));
     }
 
     /// Gives a counter's sample a whole value.
@@ -175,12 +188,29 @@ impl<'a> EventWriter<'a> {
 
     /// Gives a counter's sample any value.
     pub fn level(&mut self, value: f64) {
-        self.out.fixed64(key::DOUBLE_COUNTER_VALUE, value.to_bits());
+        self.out.short(|out| out.fixed64(key::DOUBLE_COUNTER_VALUE, value.to_bits()));
     }
 
     #[inline(always)]
+    fn short_annotation(&mut self, name: Arg, value_key: u64, value: u64) -> &mut Self {
+        self.out.short(
+            #[inline(always)]
+            |out| {
+                out.message(
+                    key::ANNOTATION,
+                    #[inline(always)]
+                    |out| {
+                        out.number(key::ANNOTATION_NAME_IID, name.iid());
+                        out.number(value_key, value);
+                    },
+                );
+            },
+        );
+        self
+    }
+
     fn annotation(&mut self, name: Arg, write_value: impl FnOnce(&mut Cursor)) -> &mut Self {
-        let annotation = self.out.open(key::ANNOTATION);
+        let annotation = self.out.short(|out| out.open(key::ANNOTATION));
         self.out.number(key::ANNOTATION_NAME_IID, name.iid());
         write_value(&mut self.out);
         self.out.close(annotation);

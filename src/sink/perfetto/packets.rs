@@ -75,11 +75,20 @@ impl Packets {
         let delta = time - self.clock;
         self.clock = time;
         let sequence = self.sequence;
-        let mut out = Cursor::new(&mut self.buffer, self.used);
-        let packet = out.open(PACKET_KEY);
-        out.number(TIMESTAMP_KEY, delta);
-        out.number(SEQUENCE_KEY, sequence.into());
-        EventWriter::new(out, &mut self.used, packet, kind, track)
+        let out = Cursor::new(&mut self.buffer, self.used);
+        EventWriter::new(
+            out,
+            &mut self.used,
+            kind,
+            track,
+            #[inline(always)]
+            |out| {
+                let packet = out.open(PACKET_KEY);
+                out.number(TIMESTAMP_KEY, delta);
+                out.number(SEQUENCE_KEY, sequence.into());
+                packet
+            },
+        )
     }
 
     #[cold]

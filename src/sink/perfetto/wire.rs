@@ -61,28 +61,29 @@ impl<'a> Cursor<'a> {
         self.position += length;
     }
 
+    /// Lets `write` add a few short fields.
+    #[inline(always)]
+    pub fn short<R>(&mut self, write: impl FnOnce(&mut ShortFields) -> R) -> R {
+        let start = self.position;
+        let room = self.room(ShortFields::ROOM).first_chunk_mut().expect("the room has that length");
+        let mut fields = ShortFields { room, start, length: 0 };
+        let result = write(&mut fields);
+        self.position = start + usize::from(fields.length);
+        result
+    }
+
     #[inline(always)]
     pub fn number(&mut self, key: u64, value: u64) {
-        self.varint(key);
-        self.varint(value);
+        self.short(
+            #[inline(always)]
+            |out| out.number(key, value),
+        );
     }
 
     #[inline(always)]
-    pub fn fixed64(&mut self, key: u64, value: u64) {
-        self.varint(key);
-        self.raw(&value.to_le_bytes());
-    }
-
     pub fn text(&mut self, key: u64, text: &str) {
         self.number(key, text.len() as u64);
         self.raw(text.as_bytes());
-    }
-
-    /// Starts a nested message, and leaves one byte for its length.
-    #[inline(always)]
-    pub fn open(&mut self, key: u64) -> OpenMessage {
-        self.number(key, 0);
-        OpenMessage { contents_start: self.position }
     }
 
     #[inline(always)]
@@ -96,21 +97,6 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline(always)]
-    fn varint(&mut self, value: u64) {
-        if value < TWO_BYTE_LIMIT {
-            // There is no branch on the length, which is as good as random for times.
-            let has_second_byte = u16::from(value >= ONE_BYTE_LIMIT);
-            let first = (value % ONE_BYTE_LIMIT) as u16 | (has_second_byte << VARINT_BITS);
-            let second = value as u16 >> VARINT_BITS;
-            let both = first | (second << u8::BITS);
-            self.padded(&both.to_le_bytes(), 1 + usize::from(has_second_byte));
-        } else {
-            prost::encoding::encode_varint(value, &mut self.room(LONGEST_VARINT));
-            self.position += prost::encoding::encoded_len_varint(value);
-        }
-    }
-
-    #[inline(always)]
     fn room(&mut self, length: usize) -> &mut [u8] {
         let end = self.position + length;
         if end > self.buffer.len() {
@@ -118,6 +104,75 @@ impl<'a> Cursor<'a> {
         }
         &mut self.buffer[self.position..end]
     }
+}
+
+/// Writes fields of under 256 bytes in all, with one check for room. Drawing runs a third fewer instructions for it.
+pub(super) struct ShortFields<'a> {
+    room: &'a mut [u8; ShortFields::ROOM],
+    /// The position of the room in its buffer.
+    start: usize,
+    /// With this type, no write needs a bounds check.
+    length: u8,
+}
+
+impl ShortFields<'_> {
+    const ROOM: usize = u8::MAX as usize + LONGEST_VARINT;
+
+    #[inline(always)]
+    pub fn number(&mut self, key: u64, value: u64) {
+        self.varint(key);
+        self.varint(value);
+    }
+
+    #[inline(always)]
+    pub fn fixed64(&mut self, key: u64, value: u64) {
+        self.varint(key);
+        self.padded(value.to_le_bytes(), size_of::<u64>() as u8);
+    }
+
+    /// Starts a nested message, and leaves one byte for its length.
+    #[inline(always)]
+    pub fn open(&mut self, key: u64) -> OpenMessage {
+        self.number(key, 0);
+        OpenMessage { contents_start: self.start + usize::from(self.length) }
+    }
+
+    /// Writes a whole nested message of one or two numbers, whose length therefore fits one byte.
+    #[inline(always)]
+    pub fn message(&mut self, key: u64, write: impl FnOnce(&mut Self)) {
+        self.varint(key);
+        let length_field = self.length;
+        self.length += 1;
+        write(self);
+        self.room[usize::from(length_field)] = self.length - length_field - 1;
+    }
+
+    #[inline(always)]
+    fn varint(&mut self, value: u64) {
+        if value < TWO_BYTE_LIMIT {
+            // There is no branch on the length, which is as good as random for times.
+            let has_second_byte = value >= ONE_BYTE_LIMIT;
+            let first = (value % ONE_BYTE_LIMIT) as u16 | (u16::from(has_second_byte) << VARINT_BITS);
+            let second = value as u16 >> VARINT_BITS;
+            self.padded((first | (second << u8::BITS)).to_le_bytes(), 1 + u8::from(has_second_byte));
+        } else {
+            self.length += write_long_varint(&mut self.room[usize::from(self.length)..], value);
+        }
+    }
+
+    #[inline(always)]
+    fn padded<const N: usize>(&mut self, bytes: [u8; N], length: u8) {
+        self.room[usize::from(self.length)..][..N].copy_from_slice(&bytes);
+        self.length += length;
+    }
+}
+
+/// Gives its length.
+#[cold]
+#[inline(never)]
+fn write_long_varint(mut room: &mut [u8], value: u64) -> u8 {
+    prost::encoding::encode_varint(value, &mut room);
+    prost::encoding::encoded_len_varint(value) as u8
 }
 
 #[cold]
