@@ -6,6 +6,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use rustc_hash::FxHashMap;
 
 use super::handover::{Handover, Visit};
+use super::notes::Notes;
 use super::observations::LoopVisit;
 use super::observer::Observer;
 use super::open_wave::OpenWave;
@@ -23,6 +24,8 @@ use crate::model::{Cycles, Event, Instruction, StateSpan, Wave, WaveId, WaveShar
 pub struct Analyzer<O: Observer> {
     observer: O,
     waves: FxHashMap<WaveId, OpenWave<O>>,
+    /// Those of the latest part of a wave. They are kept for their memory.
+    notes: Notes,
     /// The key is the CU and the SIMD.
     simds: BTreeMap<(u8, u8), SimdPipes>,
     workgroups: WorkgroupTracker,
@@ -45,6 +48,7 @@ impl<O: Observer> Analyzer<O> {
         Self {
             observer,
             waves: FxHashMap::default(),
+            notes: Notes::default(),
             simds: BTreeMap::new(),
             workgroups: WorkgroupTracker::default(),
             residents: Residents::default(),
@@ -131,8 +135,8 @@ impl<O: Observer> Analyzer<O> {
     }
 
     pub(crate) fn on_instructions(&mut self, wave: &Wave, records: &[Instruction], listing: &Listing) -> Result<()> {
-        let own =
-            self.waves.get_mut(&wave.id).map(|open| open.take_records(wave, records, listing, &mut self.observer));
+        let open = self.waves.get_mut(&wave.id);
+        let own = open.map(|open| open.take_records(wave, records, listing, &mut self.notes, &mut self.observer));
         self.end_part(wave, own, listing)
     }
 

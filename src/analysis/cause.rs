@@ -148,10 +148,60 @@ impl Key for WaveCause {
     }
 }
 
-/// A [`WaveCause`] as its position among the keys. What follows from it is looked up in tables, because a `match` for
+/// The parts of an instruction's turn.
+#[derive(Clone, Copy)]
+pub(super) enum TurnPart {
+    Gap,
+    Stall,
+    Rest,
+}
+
+impl TurnPart {
+    pub const COUNT: usize = Self::Rest as usize + 1;
+}
+
+/// A [`WaveCause`] as its position among the keys. What follows from it is looked up in a table, because a `match` for
 /// each stretch is a jump that the processor cannot predict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct CauseCode(u8);
+
+/// What follows from a cause.
+#[derive(Clone, Copy)]
+#[repr(align(8))]
+struct Facts {
+    cause: WaveCause,
+    idle_cause: IdleCause,
+    /// The position of that in [`IdleCause::ALL`].
+    distance: u8,
+    part: TurnPart,
+}
+
+impl Facts {
+    const fn of(cause: WaveCause) -> Self {
+        let idle_cause = cause.idle_cause();
+        let mut distance = 0;
+        while IdleCause::ALL[distance] as u8 != idle_cause as u8 {
+            distance += 1;
+        }
+        let part = match cause {
+            WaveCause::Gap => TurnPart::Gap,
+            WaveCause::Stall(_) => TurnPart::Stall,
+            _ => TurnPart::Rest,
+        };
+        Self { cause, idle_cause, distance: distance as u8, part }
+    }
+}
+
+/// This has a row for any byte, which spares a bounds check.
+static FACTS: [Facts; 1 << u8::BITS] = {
+    let mut table = [Facts::of(WaveCause::Gap); _];
+    let mut code = 0;
+    while code < WaveCause::COUNT {
+        table[code] = Facts::of(WaveCause::KEYS[code]);
+        code += 1;
+    }
+    table
+};
 
 impl CauseCode {
     pub const START_UP: Self = Self(0);
@@ -159,39 +209,29 @@ impl CauseCode {
     pub const BARRIER: Self = Self(2);
     pub const FINISH: Self = Self(3);
 
-    /// For each cause, its idle cause and the position of that in [`IdleCause::ALL`].
-    const IDLE: [(IdleCause, u8); WaveCause::COUNT] = {
-        let mut table = [(IdleCause::OtherWork, 0); WaveCause::COUNT];
-        let mut code = 0;
-        while code < WaveCause::COUNT {
-            let idle = WaveCause::KEYS[code].idle_cause();
-            let mut distance = 0;
-            while IdleCause::ALL[distance] as u8 != idle as u8 {
-                distance += 1;
-            }
-            table[code] = (idle, distance as u8);
-            code += 1;
-        }
-        table
-    };
-
     #[inline(always)]
-    pub fn of(cause: WaveCause) -> Self {
-        if let WaveCause::Issue(class) = cause {
-            return Self(WaveCause::FIRST_ISSUE as u8 + class as u8);
-        }
-        Self(cause.position() as u8)
+    pub fn wait(kind: WaitKind) -> Self {
+        Self(WaveCause::FIRST_WAIT as u8 + kind as u8)
     }
 
-    /// A stall of an instruction of this class.
+    #[inline(always)]
+    pub fn issue(class: Class) -> Self {
+        Self(WaveCause::FIRST_ISSUE as u8 + class as u8)
+    }
+
     #[inline(always)]
     pub fn stall(class: Class) -> Self {
         Self(WaveCause::FIRST_STALL as u8 + class as u8)
     }
 
+    #[cfg(test)]
+    pub fn of(cause: WaveCause) -> Self {
+        Self(cause.position() as u8)
+    }
+
     #[inline(always)]
-    pub fn cause(self) -> WaveCause {
-        WaveCause::KEYS[self.position()]
+    pub fn at_position(position: u8) -> Self {
+        Self(position)
     }
 
     #[inline(always)]
@@ -200,19 +240,24 @@ impl CauseCode {
     }
 
     #[inline(always)]
-    pub fn is_stall(self) -> bool {
-        self.position() >= WaveCause::FIRST_STALL
+    pub fn cause(self) -> WaveCause {
+        FACTS[self.position()].cause
+    }
+
+    #[inline(always)]
+    pub fn part(self) -> TurnPart {
+        FACTS[self.position()].part
     }
 
     #[inline(always)]
     pub fn idle_cause(self) -> IdleCause {
-        Self::IDLE[self.position()].0
+        FACTS[self.position()].idle_cause
     }
 
     /// How far a wave is from issuing.
     #[inline(always)]
     pub fn distance(self) -> u8 {
-        Self::IDLE[self.position()].1
+        FACTS[self.position()].distance
     }
 }
 
@@ -227,8 +272,9 @@ mod tests {
             let code = CauseCode::of(*cause);
             assert_eq!((code.cause(), IdleCause::ALL[usize::from(code.distance())]), (*cause, cause.idle_cause()));
         }
-        let named =
-            [CauseCode::START_UP, CauseCode::GAP, CauseCode::BARRIER, CauseCode::FINISH, CauseCode::stall(Class::Lds)];
-        assert_eq!(named.map(|code| code.cause().key()), ["start_up", "gap", "barrier", "finish", "stall.lds"]);
+        let named = [CauseCode::START_UP, CauseCode::GAP, CauseCode::BARRIER, CauseCode::FINISH];
+        assert_eq!(named.map(|code| code.cause().key()), ["start_up", "gap", "barrier", "finish"]);
+        let of_lds = [CauseCode::wait(WaitKind::Lds), CauseCode::issue(Class::Lds), CauseCode::stall(Class::Lds)];
+        assert_eq!(of_lds.map(|code| code.cause().key()), ["wait.lds", "issue.lds", "stall.lds"]);
     }
 }

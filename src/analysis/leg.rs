@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::observations::Activity;
-use super::pipes::QueuedStretch;
+use super::stretches::QueuedStretch;
 use crate::model::Cycles;
 
 /// A leg that has this many entries more than it had when it was last summed up is summed up again.
@@ -14,8 +14,8 @@ const GROWTH: usize = 1 << 12;
 #[derive(Default)]
 pub(super) struct Leg {
     span: Range<Cycles>,
-    /// These are in the order in which they first occurred.
-    activities: Vec<(Activity, Cycles)>,
+    /// Once they are summed up, only their lengths are true. They stay in the order in which they first occurred.
+    stretches: Vec<QueuedStretch>,
     summed_up_length: usize,
 }
 
@@ -29,53 +29,48 @@ impl Leg {
     }
 
     pub fn activity_count(&self) -> usize {
-        self.activities.len()
+        self.stretches.len()
     }
 
     /// Adds the stretches that follow on from its end.
     pub fn extend(&mut self, stretches: &[QueuedStretch]) {
-        let mut end = self.span.end;
-        self.activities.extend(stretches.iter().map(|stretch| {
-            let start = std::mem::replace(&mut end, stretch.end);
-            (stretch.activity, stretch.end - start)
-        }));
-        self.span.end = end;
-        if self.activities.len() > 2 * self.summed_up_length + GROWTH {
+        self.stretches.extend_from_slice(stretches);
+        self.span.end = stretches.last().map_or(self.span.end, |last| last.end);
+        if self.stretches.len() > 2 * self.summed_up_length + GROWTH {
             self.sum_up();
         }
     }
 
     /// What it did from `time` on. What lies before is mostly its wait at the barrier with which it begins.
-    pub fn activities_from(&mut self, time: Cycles) -> &[(Activity, Cycles)] {
-        let mut too_early = time - self.span.start;
-        for (_, cycles) in &mut self.activities {
-            if too_early == Cycles(0) {
-                break;
-            }
-            let dropped = too_early.min(*cycles);
-            *cycles = *cycles - dropped;
-            too_early = too_early - dropped;
-        }
-        &self.activities
+    pub fn activities_from(&self, time: Cycles) -> Vec<(Activity, Cycles)> {
+        let mut start = self.span.start.max(time);
+        let with_length = |stretch: &QueuedStretch| {
+            let length = stretch.end - start;
+            start = start.max(stretch.end);
+            (stretch.activity, length)
+        };
+        self.stretches.iter().map(with_length).collect()
     }
 
     /// Leaves one entry for each activity, so that a long leg takes no more memory than a short one.
     #[cold]
     fn sum_up(&mut self) {
         let mut positions = FxHashMap::default();
-        let mut length = 0;
-        for index in 0..self.activities.len() {
-            let (activity, cycles) = self.activities[index];
-            let position = *positions.entry(activity).or_insert(length);
-            if position == length {
-                self.activities[position] = (activity, cycles);
-                length += 1;
-            } else {
-                self.activities[position].1 += cycles;
-            }
+        let mut sums: Vec<(Activity, Cycles)> = Vec::new();
+        for (activity, cycles) in self.activities_from(self.span.start) {
+            let position = *positions.entry(activity).or_insert_with(|| {
+                sums.push((activity, Cycles(0)));
+                sums.len() - 1
+            });
+            sums[position].1 += cycles;
         }
-        self.activities.truncate(length);
-        self.summed_up_length = length;
+        self.stretches.clear();
+        let mut end = self.span.start;
+        for (activity, cycles) in sums {
+            end += cycles;
+            self.stretches.push(QueuedStretch { end, activity });
+        }
+        self.summed_up_length = self.stretches.len();
     }
 }
 

@@ -6,7 +6,7 @@ use super::handover::Visit;
 use super::observations::Iteration;
 use super::observer::Observer;
 use crate::code::{Listing, Loop, Site};
-use crate::model::Cycles;
+use crate::model::{Cycles, Instruction};
 
 /// Of loops or calls that are nested deeper than this, only some are followed.
 const DEEPEST: usize = 32;
@@ -45,7 +45,7 @@ struct OpenPass {
 
 impl LoopTracker {
     /// The wave is at `site` from `time` on. Without a site, it is outside all loops.
-    #[inline(always)]
+    #[inline]
     pub fn step<O: Observer>(
         &mut self,
         site: Option<Site>,
@@ -60,6 +60,15 @@ impl LoopTracker {
             None if self.calls.is_empty() => {}
             None => self.leave_all(time, listing, observer, wave),
         }
+    }
+
+    /// For how many of the wave's next records [`Self::step`] would do nothing.
+    #[inline]
+    pub fn uneventful_records(&self, next: &[Instruction]) -> usize {
+        if self.calls.is_empty() {
+            return next.iter().take_while(|record| !record.has_address()).count();
+        }
+        next.iter().take_while(|record| self.uneventful.contains(&(record.site as usize))).count()
     }
 
     fn leave_all<O: Observer>(&mut self, time: Cycles, listing: &Listing, observer: &mut O, wave: &mut O::Wave) {

@@ -26,6 +26,7 @@ mod analyzer;
 mod cause;
 mod comparison;
 mod derive;
+mod executions;
 mod figures;
 mod findings;
 mod group;
@@ -34,6 +35,7 @@ mod keys;
 mod leg;
 mod loops;
 mod markers;
+mod notes;
 mod observations;
 mod observer;
 mod open_wave;
@@ -43,7 +45,9 @@ mod profile;
 mod profiler;
 mod residents;
 mod sketcher;
+mod stretches;
 mod turns;
+mod unit_work;
 mod waits;
 mod workgroups;
 
@@ -53,6 +57,7 @@ pub use comparison::{
     AlignedRow, Change, Comparison, Condition, ConditionError, CountChange, Edit, Fate, Figure, FindingChange,
     FindingOutline, KernelComparison, KernelVersion, LineCost, Section, Statement, Unit, Version,
 };
+pub use executions::Executions;
 pub use figures::{
     Bar, BarrierFigures, CaptureFigures, CloseUp, CodeLocation, Cost, Counters, CuTime, CyclesBy, DerivedCounter,
     Distribution, Finding, FindingId, InstructionFigures, KernelFigures, Launch, Limit, LineFigures, LoopFigures,
@@ -62,9 +67,10 @@ pub use figures::{
 pub use keys::{IdleCause, Key, Phase, Pipe};
 pub use observations::{
     Activity, Barrier, CriticalLeg, Dependency, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent,
-    PipeEventKind, ShaderMarker, Stretch,
+    PipeEventKind, ShaderMarker,
 };
 pub use observer::Observer;
 pub use profile::Profile;
 pub use profiler::{Grouping, Profiler};
 pub use sketcher::Sketcher;
+pub use stretches::{Stretch, Stretches};

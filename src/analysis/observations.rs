@@ -1,5 +1,6 @@
 //! What the analyses tell an [`Observer`](super::Observer).
 
+use std::fmt;
 use std::ops::Range;
 
 use super::cause::{CauseCode, WaveCause};
@@ -25,59 +26,53 @@ pub struct Executed<'a> {
     pub blocked_by: Option<IdleCause>,
     /// For a wait, the one of `waited_for` that most plausibly finished last.
     pub likeliest: Option<Dependency>,
-    /// What its time is booked to, apart from any stall. That of `s_endpgm` is only known from its [`Stretch`].
+    /// What its time is booked to, apart from any stall. That of `s_endpgm` is only known from its
+    /// [`Stretch`](super::Stretch).
     pub cause: WaveCause,
     /// The unit that it needs, and for how long. The length is 0 if the model does not know it.
     pub unit: Option<(Pipe, Cycles)>,
 }
 
-/// A part of a wave's life that has one cause. A wave's stretches follow each other without a gap or an overlap.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stretch {
-    /// When it began and ended.
-    pub span: Range<Cycles>,
-    /// What the wave was doing.
-    pub activity: Activity,
-}
-
-impl Stretch {
-    /// Its length.
-    #[inline]
-    pub fn cycles(&self) -> Cycles {
-        self.span.end - self.span.start
-    }
-}
-
-/// What a wave does during a stretch. There are more of these than records, so it is packed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Activity {
-    pub(super) code: CauseCode,
-    site: u32,
-}
+/// What a wave does during a stretch. There are more of these than records, so it is packed into one word: the index of
+/// the instruction, and above that the cause.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Activity(u64);
 
 impl Activity {
     #[inline(always)]
     pub(super) fn new(code: CauseCode, site: Option<usize>) -> Self {
-        Self { code, site: site.map_or(Instruction::NO_SITE, |site| site as u32) }
+        let site = site.map_or(Instruction::NO_SITE, |site| site as u32);
+        Self(u64::from(site) | (code.position() as u64) << u32::BITS)
     }
 
     /// The same instruction with another cause.
     #[inline(always)]
     pub(super) fn with(self, code: CauseCode) -> Self {
-        Self { code, ..self }
+        Self::new(code, self.site())
+    }
+
+    #[inline(always)]
+    pub(super) fn code(self) -> CauseCode {
+        CauseCode::at_position((self.0 >> u32::BITS) as u8)
     }
 
     /// What its time is booked to.
     #[inline(always)]
     pub fn cause(self) -> WaveCause {
-        self.code.cause()
+        self.code().cause()
     }
 
     /// The [`Site::index`] of the instruction whose turn it is, if that is known.
     #[inline(always)]
     pub fn site(self) -> Option<usize> {
-        (self.site != Instruction::NO_SITE).then_some(self.site as usize)
+        let site = self.0 as u32;
+        (site != Instruction::NO_SITE).then_some(site as usize)
+    }
+}
+
+impl fmt::Debug for Activity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Activity").field("cause", &self.cause()).field("site", &self.site()).finish()
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
+use super::executions::Executions;
 use super::observations::{
-    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent, ShaderMarker, Stretch,
+    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent, ShaderMarker,
 };
+use super::stretches::Stretches;
 use crate::Result;
 use crate::code::Listing;
 use crate::model::{Cycles, Event, Occupant, Place, StateSpan, Wave, WaveShard};
@@ -23,8 +25,16 @@ pub trait Observer: Send {
     fn begin_iteration(&mut self, wave: &mut Self::Wave, iteration: &Iteration) {}
     /// Takes the wave's next record.
     fn instruction(&mut self, wave: &mut Self::Wave, executed: &Executed) {}
-    /// Takes the next stretch of the wave's life. An instruction's come after the record that follows it has begun.
-    fn stretch(&mut self, wave: &mut Self::Wave, stretch: &Stretch) {}
+    /// Takes the wave's next records, among which no pass begins or ends. By default, each goes to
+    /// [`Self::instruction`]. An observer that can skip them all, or has to look something up first, is quicker here.
+    fn instructions(&mut self, wave: &mut Self::Wave, executions: Executions) {
+        for executed in executions.iter() {
+            self.instruction(wave, &executed);
+        }
+    }
+    /// Takes the next stretches of the wave's life. They may come before or after the records of their time, but the
+    /// start-up comes before all records.
+    fn stretches(&mut self, wave: &mut Self::Wave, stretches: Stretches) {}
     /// The innermost open pass ends. `leaves` says whether it was the last before the wave left the loop.
     fn end_iteration(&mut self, wave: &mut Self::Wave, iteration: &Iteration, end: Cycles, leaves: bool) {}
     /// Takes the wave's next states.
@@ -34,7 +44,7 @@ pub trait Observer: Send {
 
     /// Something is settled about a SIMD's pipes. Events of one pipe come in order of time.
     fn pipe(&mut self, event: &PipeEvent) {}
-    /// What it wants to know of the pipes during this span. It may be told more.
+    /// What it wants to know of the pipes during any part of this span. It may be told more.
     fn pipe_detail(&self, span: &Range<Cycles>) -> PipeDetail {
         PipeDetail::Blame
     }

@@ -1,15 +1,19 @@
 //! Runs the analyses that need only one wave: its waits, turns and loops.
+//!
+//! Each goes through a whole part of the wave in a short loop of its own, and they share a note on each record. A report
+//! takes a tenth less time so than with one loop for all.
 
+use super::executions::Uncut;
 use super::handover::{BarrierArrival, Handover};
 use super::leg::Leg;
 use super::loops::LoopTracker;
-use super::observations::{Executed, Stretch};
+use super::notes::{Note, Notes};
 use super::observer::Observer;
-use super::pipes::unit_of;
-use super::turns::{TurnReceiver, TurnTracker, plain_cause};
+use super::stretches::Stretches;
+use super::turns::{Arrival, Booked, TurnTracker};
 use super::waits::WaitTracker;
-use crate::code::{Listing, Site};
-use crate::model::{Cycles, Instruction, StateSpan, Wave};
+use crate::code::Listing;
+use crate::model::{Instruction, StateSpan, Wave};
 
 pub(super) struct OpenWave<O: Observer> {
     /// What the observer keeps for the wave.
@@ -20,51 +24,6 @@ pub(super) struct OpenWave<O: Observer> {
     turns: TurnTracker,
     /// There is none if the wave's workgroup is unknown.
     leg: Option<Leg>,
-}
-
-/// Hands the turns of one wave to all that need them.
-struct TurnDispatcher<'a, O: Observer> {
-    observer: &'a mut O,
-    observed: &'a mut O::Wave,
-    leg: &'a mut Option<Leg>,
-    handover: &'a mut Handover,
-    /// How many of the handover's stretches the legs have had. They take many at once, which is quicker.
-    stretches_in_legs: usize,
-}
-
-impl<'a, O: Observer> TurnDispatcher<'a, O> {
-    fn new(
-        observer: &'a mut O,
-        observed: &'a mut O::Wave,
-        leg: &'a mut Option<Leg>,
-        handover: &'a mut Handover,
-    ) -> Self {
-        Self { observer, observed, leg, stretches_in_legs: handover.pipes.stretches().len(), handover }
-    }
-
-    fn extend_leg(&mut self) {
-        let stretches = self.handover.pipes.stretches();
-        if let Some(leg) = self.leg {
-            leg.extend(&stretches[self.stretches_in_legs..]);
-        }
-        self.stretches_in_legs = stretches.len();
-    }
-}
-
-impl<O: Observer> TurnReceiver for TurnDispatcher<'_, O> {
-    #[inline(always)]
-    fn stretch(&mut self, stretch: Stretch) {
-        self.observer.stretch(self.observed, &stretch);
-        self.handover.pipes.add_stretch(&stretch);
-    }
-
-    fn arrival(&mut self, site: usize, time: Cycles) {
-        self.extend_leg();
-        if let Some(leg) = self.leg {
-            let leg = std::mem::replace(leg, Leg::starting_at(time));
-            self.handover.arrivals.push(BarrierArrival { site, time, leg });
-        }
-    }
 }
 
 impl<O: Observer> OpenWave<O> {
@@ -79,51 +38,24 @@ impl<O: Observer> OpenWave<O> {
         }
     }
 
+    /// `notes` is only lent for its memory.
     pub fn take_records(
         &mut self,
         wave: &Wave,
         records: &[Instruction],
         listing: &Listing,
+        notes: &mut Notes,
         observer: &mut O,
     ) -> Handover {
-        let mut handover = Handover::default();
-        handover.pipes.make_room(records.len());
-        if !self.turns.has_begun()
-            && let Some(first) = wave.lead_in.records.first().or(records.first())
-        {
-            handover.pipes.begin_wave(listing.site(first).is_some_and(|site| site.function_has_matrix()));
-            self.take_lead_in(wave, listing, observer, &mut handover);
-        }
-        let mut turns = TurnDispatcher::new(observer, &mut self.observed, &mut self.leg, &mut handover);
-        for (number, (record, site)) in (self.records_seen..).zip(listing.with_sites(records)) {
-            let mut executed = executed(record, number, site);
-            self.waits.step(&mut executed);
-            self.turns.step(&executed, &mut turns);
-            self.loops.step(executed.site, record.start, listing, turns.observer, turns.observed);
-            turns.handover.pipes.add_work(&executed, turns.observer);
-            turns.observer.instruction(turns.observed, &executed);
-        }
-        turns.extend_leg();
+        let mut handover = self.begin_part(wave, records, listing, observer);
+        self.annotate(records, listing, notes);
+        self.turns.book_records(records, &notes.by_record, listing);
+        self.pass_on_turns(listing, observer, &mut handover);
+        handover.pipes.add_work(records, &notes.by_record, observer);
+        self.pass_on_records(Uncut::new(records, self.records_seen, notes), listing, observer);
         self.records_seen += records.len() as u64;
         handover.visits = self.loops.take_visits();
         handover
-    }
-
-    /// Records from before the window are not passed on, but the last one's turn may reach into it.
-    fn take_lead_in(&mut self, wave: &Wave, listing: &Listing, observer: &mut O, handover: &mut Handover) {
-        let Some((under_way, earlier)) = wave.lead_in.records.split_last() else { return };
-        for record in earlier {
-            self.waits.step(&mut executed(record, 0, listing.site(record)));
-        }
-        let mut executed = executed(under_way, 0, listing.site(under_way));
-        let arrives = executed.site.is_some_and(|site| site.arrives_at_barrier());
-        handover.skipped_meetings = Some(wave.lead_in.barriers.saturating_sub(arrives.into()));
-        self.loops.enter_midway(executed.site, wave.begin, listing, observer, &mut self.observed);
-        self.waits.step(&mut executed);
-        let mut turns = TurnDispatcher::new(observer, &mut self.observed, &mut self.leg, handover);
-        self.turns.step(&executed, &mut turns);
-        turns.extend_leg();
-        self.waits.disown_outstanding();
     }
 
     pub fn take_states(&mut self, states: &[StateSpan], observer: &mut O) {
@@ -132,10 +64,9 @@ impl<O: Observer> OpenWave<O> {
 
     pub fn end(mut self, wave: &Wave, listing: &Listing, observer: &mut O) -> Handover {
         // Under a window, the lead-in may be all that the wave has.
-        let mut handover = self.take_records(wave, &[], listing, observer);
-        let mut turns = TurnDispatcher::new(observer, &mut self.observed, &mut self.leg, &mut handover);
-        self.turns.finish(wave, &mut turns);
-        turns.extend_leg();
+        let mut handover = self.begin_part(wave, &[], listing, observer);
+        self.turns.finish(wave);
+        self.pass_on_turns(listing, observer, &mut handover);
         handover.pipes.end_wave();
         handover.last_leg = self.leg;
 
@@ -143,24 +74,70 @@ impl<O: Observer> OpenWave<O> {
             self.loops.cut_short();
         }
         self.loops.step(None, wave.span().end, listing, observer, &mut self.observed);
-        handover.visits.extend(self.loops.take_visits());
+        handover.visits = self.loops.take_visits();
         observer.end_wave(self.observed, wave);
         handover
     }
-}
 
-/// A record, with all that can be told without the records before it.
-#[inline(always)]
-fn executed<'a>(record: &'a Instruction, number: u64, site: Option<Site<'a>>) -> Executed<'a> {
-    Executed {
-        record,
-        number,
-        site,
-        is_awaitable: false,
-        waited_for: &[],
-        blocked_by: None,
-        likeliest: None,
-        cause: plain_cause(record.category, site.map_or_else(|| record.class(), |site| site.class())),
-        unit: unit_of(record, site),
+    fn begin_part(&mut self, wave: &Wave, records: &[Instruction], listing: &Listing, observer: &mut O) -> Handover {
+        let mut handover = Handover::default();
+        if !self.turns.has_begun()
+            && let Some(first) = wave.lead_in.records.first().or(records.first())
+        {
+            handover.pipes.begin_wave(listing.site(first).is_some_and(|site| site.function_has_matrix()));
+            self.take_lead_in(wave, listing, observer, &mut handover);
+        }
+        handover
+    }
+
+    /// Records from before the window are not passed on, but the last one's turn may reach into it.
+    fn take_lead_in(&mut self, wave: &Wave, listing: &Listing, observer: &mut O, handover: &mut Handover) {
+        let Some((under_way, earlier)) = wave.lead_in.records.split_last() else { return };
+        let site = listing.site(under_way);
+        let arrives = site.is_some_and(|site| site.arrives_at_barrier());
+        handover.skipped_meetings = Some(wave.lead_in.barriers.saturating_sub(arrives.into()));
+        self.loops.enter_midway(site, wave.begin, listing, observer, &mut self.observed);
+        let mut notes = Notes::default();
+        self.annotate(&wave.lead_in.records, listing, &mut notes);
+        self.turns.book_records(&[*under_way], &notes.by_record[earlier.len()..], listing);
+        self.waits.disown_outstanding();
+    }
+
+    /// Fills `notes` for the wave's next records.
+    fn annotate(&mut self, records: &[Instruction], listing: &Listing, notes: &mut Notes) {
+        notes.clear();
+        let (waits, halts, first_number) = (&mut self.waits, &mut notes.halts, self.records_seen);
+        notes.by_record.extend(listing.with_sites(records).enumerate().map(move |(index, (record, site))| {
+            let mut note = Note::of(record, site);
+            waits.step(record, first_number + index as u64, site, &mut note, halts);
+            note
+        }));
+    }
+
+    /// Hands what has been booked to all that need it.
+    fn pass_on_turns(&mut self, listing: &Listing, observer: &mut O, handover: &mut Handover) {
+        let Booked { start, stretches, arrivals, .. } = self.turns.take_booked();
+        observer.stretches(&mut self.observed, Stretches { start, queued: &stretches, listing });
+        if let Some(leg) = &mut self.leg {
+            let mut in_legs = 0;
+            for Arrival { site, time, stretches: before } in arrivals {
+                leg.extend(&stretches[in_legs..before]);
+                in_legs = before;
+                let leg = std::mem::replace(leg, Leg::starting_at(time));
+                handover.arrivals.push(BarrierArrival { site, time, leg });
+            }
+            leg.extend(&stretches[in_legs..]);
+        }
+        handover.pipes.set_stretches(stretches);
+    }
+
+    /// Cuts the records where a pass through a loop may begin or end.
+    fn pass_on_records<'a>(&mut self, mut rest: Uncut<'a>, listing: &'a Listing, observer: &mut O) {
+        while let Some((first, later)) = rest.records().split_first() {
+            let site = listing.site(first);
+            self.loops.step(site, first.start, listing, observer, &mut self.observed);
+            let run = rest.cut_off(1 + self.loops.uneventful_records(later), site);
+            observer.instructions(&mut self.observed, run);
+        }
     }
 }

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use super::executions::Executions;
 use super::observations::{
-    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent, ShaderMarker, Stretch,
+    Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent, ShaderMarker,
 };
 use super::observer::Observer;
+use super::stretches::Stretches;
 use crate::Result;
 use crate::code::Listing;
 use crate::model::{Cycles, Event, Occupant, Place, StateSpan, Wave, WaveShard};
@@ -22,16 +24,19 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
         self.1.begin_iteration(&mut wave.1, iteration);
     }
 
-    #[inline(always)]
     fn instruction(&mut self, wave: &mut Self::Wave, executed: &Executed) {
         self.0.instruction(&mut wave.0, executed);
         self.1.instruction(&mut wave.1, executed);
     }
 
-    #[inline(always)]
-    fn stretch(&mut self, wave: &mut Self::Wave, stretch: &Stretch) {
-        self.0.stretch(&mut wave.0, stretch);
-        self.1.stretch(&mut wave.1, stretch);
+    fn instructions(&mut self, wave: &mut Self::Wave, executions: Executions) {
+        self.0.instructions(&mut wave.0, executions);
+        self.1.instructions(&mut wave.1, executions);
+    }
+
+    fn stretches(&mut self, wave: &mut Self::Wave, stretches: Stretches) {
+        self.0.stretches(&mut wave.0, stretches);
+        self.1.stretches(&mut wave.1, stretches);
     }
 
     fn end_iteration(&mut self, wave: &mut Self::Wave, iteration: &Iteration, end: Cycles, leaves: bool) {

@@ -1,167 +1,175 @@
 //! Books every cycle of a wave once. Records overlap, so each gets a turn, which ends where the next one's begins.
 
 use super::cause::{CauseCode, WaveCause};
-use super::observations::{Activity, Executed, Stretch};
-use crate::model::{Category, Class, Cycles, Generation, Instruction, Wave};
+use super::notes::Note;
+use super::observations::Activity;
+use super::stretches::QueuedStretch;
+use crate::code::Listing;
+use crate::model::{Category, Cycles, Generation, Instruction, Wave};
 
 pub(super) struct TurnTracker {
-    /// The wave's life is booked up to here.
-    booked_until: Cycles,
+    booked: Booked,
     /// The latest record, whose turn only the next one can end.
     current: Option<Turn>,
-    role: Option<BarrierRole>,
+    /// The barrier of the turn that ended last, if its wait shows only as the gap after it.
+    barrier_before: Option<Activity>,
 }
 
+/// What some turns consist of, in order of time.
+#[derive(Default)]
+pub(super) struct Booked {
+    pub start: Cycles,
+    end: Cycles,
+    pub stretches: Vec<QueuedStretch>,
+    pub arrivals: Vec<Arrival>,
+}
+
+/// The wave arrives at a barrier.
+pub(super) struct Arrival {
+    /// The barrier's site index.
+    pub site: usize,
+    pub time: Cycles,
+    /// How many of the stretches lie before that.
+    pub stretches: usize,
+}
+
+/// A record, with what matters only at a barrier.
 #[derive(Clone, Copy)]
 struct Turn {
-    start: Cycles,
-    stall_end: Cycles,
-    end: Cycles,
-    /// What the record is booked to after its stall.
-    activity: Activity,
-    stall: CauseCode,
-    /// Whether it could be `s_endpgm`.
-    is_message: bool,
-}
-
-/// What the current turn has to do with a barrier. Few have anything.
-#[derive(Clone, Copy, Default)]
-struct BarrierRole {
+    record: Instruction,
+    note: Note,
     /// Whether the wave arrives at a barrier with it.
     arrives: bool,
     /// On gfx10 and gfx11, a barrier's wait shows only as the gap after it.
     takes_next_gap: bool,
-    /// Such a barrier and when it let the wave go, if this record has taken in that wait.
-    covers: Option<(Activity, Cycles)>,
-}
-
-/// What the turns of a wave consist of, in order of time.
-pub(super) trait TurnReceiver {
-    fn stretch(&mut self, stretch: Stretch);
-    /// The wave arrives at the barrier with this site index.
-    fn arrival(&mut self, site: usize, time: Cycles);
-}
-
-/// What a record's time is booked to if it is no wait and no barrier.
-#[inline]
-pub(super) fn plain_cause(category: Category, class: Class) -> WaveCause {
-    // From gfx10 on, an instruction that the hardware skips is reported as needing no unit.
-    let is_skipped = category == Category::Immed && !matches!(class, Class::Wait | Class::Immed);
-    WaveCause::Issue(if is_skipped { Class::Other } else { class })
 }
 
 impl Turn {
-    #[inline(always)]
-    fn of(executed: &Executed) -> Self {
-        let record = executed.record;
-        // What needs no unit reports all its time as a stall.
-        let (stall, stall_end) = match executed.cause {
-            WaveCause::Issue(class) if record.category != Category::Immed => {
-                (CauseCode::stall(class), record.start + record.stall)
-            }
-            _ => (CauseCode::GAP, record.start),
-        };
+    fn of(record: &Instruction, note: &Note, listing: &Listing) -> Self {
+        let barrier = listing.site(record).filter(|_| note.cause == CauseCode::BARRIER);
         Self {
-            start: record.start,
-            stall_end,
-            end: record.start + record.duration,
-            activity: Activity::new(CauseCode::of(executed.cause), executed.site.map(|site| site.index())),
-            stall,
-            is_message: record.category == Category::Message,
+            record: *record,
+            note: *note,
+            arrives: barrier.is_some_and(|site| site.arrives_at_barrier()),
+            takes_next_gap: barrier
+                .is_some_and(|site| matches!(site.generation(), Generation::Gfx10 | Generation::Gfx11)),
         }
+    }
+
+    /// The record of an instruction such as `s_nop` takes in the gap before it.
+    fn takes_gap_before(&self) -> bool {
+        self.record.category == Category::Immed && matches!(self.note.cause.cause(), WaveCause::Issue(_))
     }
 }
 
 impl TurnTracker {
     pub fn new(wave: &Wave) -> Self {
-        Self { booked_until: wave.begin, current: None, role: None }
+        Self { booked: Booked::starting_at(wave.begin), current: None, barrier_before: None }
     }
 
     pub fn has_begun(&self) -> bool {
         self.current.is_some()
     }
 
-    /// Ends the turn before `executed`, or the wave's start-up.
-    #[inline(always)]
-    pub fn step(&mut self, executed: &Executed, receiver: &mut impl TurnReceiver) {
-        let start = executed.record.start;
-        match self.current.replace(Turn::of(executed)) {
-            Some(before) if self.role.is_none() => {
-                let end = before.end.min(start);
-                self.book(before.start.min(end), before.activity.with(CauseCode::GAP), receiver);
-                self.book_record(&before, end, receiver);
+    /// Gives what has been booked since this was last called.
+    pub fn take_booked(&mut self) -> Booked {
+        let next = Booked::starting_at(self.booked.end);
+        std::mem::replace(&mut self.booked, next)
+    }
+
+    /// Books the wave's life up to the turn of the last of `records`. Each has its note.
+    pub fn book_records(&mut self, records: &[Instruction], notes: &[Note], listing: &Listing) {
+        let Some(last) = records.len().checked_sub(1) else { return };
+        // Few waves have more than three stretches for two records.
+        self.booked.stretches.reserve(records.len() + records.len() / 2);
+        match self.current.take() {
+            Some(turn) => self.end_turn(&turn, records[0].start),
+            None => self.booked.add(records[0].start, Activity::new(CauseCode::START_UP, None)),
+        }
+        let mut index = 0;
+        while index < last {
+            if self.barrier_before.is_none() && notes[index].cause != CauseCode::BARRIER {
+                index += self.booked.add_plain_turns(&records[index..], &notes[index..]);
+            } else {
+                self.end_turn(&Turn::of(&records[index], &notes[index], listing), records[index + 1].start);
+                index += 1;
             }
-            Some(before) => self.end_turn_at_barrier(before, executed.record, executed.cause, receiver),
-            None => self.book(start, Activity::new(CauseCode::START_UP, None), receiver),
         }
-        if executed.cause == WaveCause::Barrier
-            && let Some(site) = executed.site
-        {
-            let role = self.role.get_or_insert_default();
-            role.arrives = site.arrives_at_barrier();
-            role.takes_next_gap = matches!(site.generation(), Generation::Gfx10 | Generation::Gfx11);
-        }
+        self.current = Some(Turn::of(&records[last], &notes[last], listing));
     }
 
     /// Ends the last turn with the wave.
-    pub fn finish(&mut self, wave: &Wave, receiver: &mut impl TurnReceiver) {
+    pub fn finish(&mut self, wave: &Wave) {
         let Some(last) = self.current.take() else { return };
-        let role = self.role.take().unwrap_or_default();
-        let end = wave.span().end;
-        if last.is_message && last.activity.code != CauseCode::BARRIER {
-            return self.book(end, last.activity.with(CauseCode::FINISH), receiver);
+        let (end, activity) = (wave.span().end, last.note.activity());
+        // This is `s_endpgm`.
+        if last.record.category == Category::Message && activity.code() != CauseCode::BARRIER {
+            return self.booked.add(end, activity.with(CauseCode::FINISH));
         }
-        self.book_turn(&last, role, if role.takes_next_gap { end } else { last.end.min(end) }, receiver);
+        self.end_turn(&last, end);
         let has_ended = wave.complete && !wave.outlives_window;
-        self.book(end, last.activity.with(if has_ended { CauseCode::FINISH } else { CauseCode::GAP }), receiver);
+        self.booked.add(end, activity.with(if has_ended { CauseCode::FINISH } else { CauseCode::GAP }));
     }
 
-    #[cold]
-    fn end_turn_at_barrier(
-        &mut self,
-        turn: Turn,
-        record: &Instruction,
-        cause: WaveCause,
-        receiver: &mut impl TurnReceiver,
-    ) {
-        let role = self.role.take().unwrap_or_default();
-        self.book_turn(
-            &turn,
-            role,
-            if role.takes_next_gap { record.start } else { turn.end.min(record.start) },
-            receiver,
-        );
-        // The record of an instruction such as `s_nop` takes in the gap before it.
-        if role.takes_next_gap && record.category == Category::Immed && matches!(cause, WaveCause::Issue(_)) {
-            self.role = Some(BarrierRole { covers: Some((turn.activity, record.issued)), ..BarrierRole::default() });
+    /// Books a turn of any kind. The next one begins at `limit`.
+    fn end_turn(&mut self, turn: &Turn, limit: Cycles) {
+        let Turn { record, note, .. } = turn;
+        let end = if turn.takes_next_gap { limit } else { record.end().min(limit) };
+        if let Some(barrier) = self.barrier_before.filter(|_| turn.takes_gap_before()) {
+            self.booked.add(record.issued.min(end), barrier);
         }
+        self.booked.add_gap(record, note, end);
+        if let Some(site) = note.activity().site().filter(|_| turn.arrives) {
+            let arrival = Arrival { site, time: self.booked.end, stretches: self.booked.stretches.len() };
+            self.booked.arrivals.push(arrival);
+        }
+        self.booked.add_record(record, note, end);
+        self.barrier_before = turn.takes_next_gap.then_some(note.activity());
+    }
+}
+
+impl Booked {
+    fn starting_at(time: Cycles) -> Self {
+        Self { start: time, end: time, ..Self::default() }
     }
 
-    fn book_turn(&mut self, turn: &Turn, role: BarrierRole, end: Cycles, receiver: &mut impl TurnReceiver) {
-        if let Some((barrier, released)) = role.covers {
-            self.book(released.min(end), barrier, receiver);
+    /// Books the turns up to the first barrier or the last record, and says how many they are. Nearly all turns pass
+    /// through this loop.
+    #[inline(never)]
+    fn add_plain_turns(&mut self, records: &[Instruction], notes: &[Note]) -> usize {
+        let (ended, next) = (&records[..records.len() - 1], &records[1..]);
+        let notes = &notes[..ended.len()];
+        for index in 0..ended.len() {
+            let (record, note) = (&ended[index], &notes[index]);
+            if note.cause == CauseCode::BARRIER {
+                return index;
+            }
+            let end = record.end().min(next[index].start);
+            self.add_gap(record, note, end);
+            self.add_record(record, note, end);
         }
-        self.book(turn.start.min(end), turn.activity.with(CauseCode::GAP), receiver);
-        if role.arrives
-            && let Some(site) = turn.activity.site()
-        {
-            receiver.arrival(site, self.booked_until);
-        }
-        self.book_record(turn, end, receiver);
+        ended.len()
     }
 
     #[inline(always)]
-    fn book_record(&mut self, turn: &Turn, end: Cycles, receiver: &mut impl TurnReceiver) {
-        self.book(turn.stall_end.min(end), turn.activity.with(turn.stall), receiver);
-        self.book(end, turn.activity, receiver);
+    fn add_gap(&mut self, record: &Instruction, note: &Note, end: Cycles) {
+        self.add(record.start.min(end), note.activity().with(CauseCode::GAP));
+    }
+
+    #[inline(always)]
+    fn add_record(&mut self, record: &Instruction, note: &Note, end: Cycles) {
+        if record.stall > Cycles(0) && note.stall != note.cause {
+            self.add((record.start + record.stall).min(end), note.activity().with(note.stall));
+        }
+        self.add(end, note.activity());
     }
 
     /// Books what is not yet booked of the time before `end`.
     #[inline(always)]
-    fn book(&mut self, end: Cycles, activity: Activity, receiver: &mut impl TurnReceiver) {
-        if end > self.booked_until {
-            receiver.stretch(Stretch { span: self.booked_until..end, activity });
-            self.booked_until = end;
+    fn add(&mut self, end: Cycles, activity: Activity) {
+        if end > self.end {
+            self.stretches.push(QueuedStretch { end, activity });
+            self.end = end;
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 
-use super::cause::{WaitKind, WaveCause};
+use super::cause::{CauseCode, WaitKind};
 use super::keys::IdleCause;
-use super::observations::{Dependency, Executed};
-use crate::code::CounterUse;
+use super::notes::{Halt, Halts, Note};
+use super::observations::Dependency;
+use crate::code::{CounterUse, Site};
 use crate::model::{Category, Class, Cycles, Instruction, set_bits};
 
 /// A wait that has nothing to wait for can still stall this long, which is one round of issue on gfx9.
@@ -24,8 +25,6 @@ pub(super) struct WaitTracker {
     /// A bit for each counter that holds an instruction which may finish out of order. Only a wait for 0 says anything
     /// about such a counter.
     unordered: u16,
-    /// What the latest wait retired.
-    retired: Vec<Dependency>,
     /// Among records without code, the newest access of each kind since the latest wait that blocked.
     accesses_without_code: [Option<Access>; 3],
 }
@@ -39,13 +38,16 @@ struct Access {
 
 impl Access {
     /// These are only rough, and only their ratios matter.
+    #[inline]
     fn typical_latency(self) -> u128 {
-        match self.kind {
-            WaitKind::GlobalMemory => 500,
-            WaitKind::ScalarMemory => 200,
-            WaitKind::Lds => 64,
-            WaitKind::Other => 16,
-        }
+        const BY_KIND: [u16; 4] = {
+            let mut cycles = [16; _];
+            cycles[WaitKind::GlobalMemory as usize] = 500;
+            cycles[WaitKind::ScalarMemory as usize] = 200;
+            cycles[WaitKind::Lds as usize] = 64;
+            cycles
+        };
+        BY_KIND[self.kind as usize].into()
     }
 
     /// Of two accesses that a wait which ended at `end` was for, the likelier to have held it up is the one that would
@@ -69,29 +71,27 @@ struct Outstanding {
 }
 
 impl WaitTracker {
-    /// Fills in what `executed` waited for, and what that time is booked to.
-    ///
-    /// No call that is not inlined gets `executed`, so that it can stay in registers. Reloading it costs a report 7 %.
+    /// Takes the record with this number. If it is a wait or a barrier, this adds it to `halts`, and notes what its time
+    /// is booked to.
     #[inline(always)]
-    pub fn step<'a>(&'a mut self, executed: &mut Executed<'a>) {
-        let record = executed.record;
-        let Some(site) = executed.site else {
+    pub fn step(&mut self, record: &Instruction, number: u64, site: Option<Site>, note: &mut Note, halts: &mut Halts) {
+        let Some(site) = site else {
             if let Some(kind) = self.step_without_code(record) {
-                executed.cause = WaveCause::Wait(kind);
+                note.hold_up(CauseCode::wait(kind));
             }
             return;
         };
         let counters = site.counters();
         if counters.raises != 0 {
-            let dependency =
-                Dependency { number: executed.number, site: site.index(), start: record.start, issued: record.issued };
+            let dependency = Dependency { number, site: site.index(), start: record.start, issued: record.issued };
             self.raise(counters, dependency, Access { issued: record.issued, kind: WaitKind::of(site.class()) });
-            executed.is_awaitable = true;
         } else if site.class() == Class::Wait {
-            self.wait(executed, counters);
+            if let Some(kind) = self.wait(record, number, counters, halts) {
+                note.hold_up(CauseCode::wait(kind));
+            }
         } else if site.class() == Class::Barrier {
-            executed.blocked_by = Some(IdleCause::Barrier);
-            executed.cause = WaveCause::Barrier;
+            note.hold_up(CauseCode::BARRIER);
+            halts.list.push(Halt { number, blocked_by: Some(IdleCause::Barrier), likeliest: None, waited_for: 0..0 });
         }
     }
 
@@ -142,9 +142,18 @@ impl WaitTracker {
         }
     }
 
-    #[inline(always)]
-    fn wait<'a>(&'a mut self, executed: &mut Executed<'a>, counters: &CounterUse) {
-        let likeliest = self.retire(counters, executed.record.end());
+    /// Gives the wait's kind, unless it had nothing to wait for.
+    #[inline(never)]
+    fn wait(
+        &mut self,
+        record: &Instruction,
+        number: u64,
+        counters: &CounterUse,
+        halts: &mut Halts,
+    ) -> Option<WaitKind> {
+        let first_retired = halts.retired.len();
+        let likeliest = self.retire(counters, record.end(), &mut halts.retired);
+        halts.retired[first_retired..].sort_unstable_by_key(|dependency| dependency.number);
         let kind = match likeliest {
             Some((access, _)) => access.kind,
             None if counters.waits == 0 => WaitKind::Other,
@@ -152,19 +161,24 @@ impl WaitTracker {
             None if counters.waits_only_for_scalar_memory() => WaitKind::ScalarMemory,
             None => WaitKind::GlobalMemory,
         };
-        if likeliest.is_some() || blocked(executed.record) {
-            executed.cause = WaveCause::Wait(kind);
-        }
-        if counters.waits != 0 {
-            executed.blocked_by = Some(if kind == WaitKind::Lds { IdleCause::Lds } else { IdleCause::GlobalMemory });
-        }
-        executed.likeliest = likeliest.and_then(|(_, dependency)| dependency);
-        executed.waited_for = &self.retired;
+        let idle_cause = if kind == WaitKind::Lds { IdleCause::Lds } else { IdleCause::GlobalMemory };
+        halts.list.push(Halt {
+            number,
+            blocked_by: (counters.waits != 0).then_some(idle_cause),
+            likeliest: likeliest.and_then(|(_, dependency)| dependency),
+            waited_for: first_retired..halts.retired.len(),
+        });
+        (likeliest.is_some() || blocked(record)).then_some(kind)
     }
 
-    /// Gives the retired instruction that is the likeliest to have held the wait up until `end`.
-    fn retire(&mut self, wait: &CounterUse, end: Cycles) -> Option<(Access, Option<Dependency>)> {
-        self.retired.clear();
+    /// Adds to `retired`, and gives the one of those that is the likeliest to have held the wait up until `end`.
+    #[inline(always)]
+    fn retire(
+        &mut self,
+        wait: &CounterUse,
+        end: Cycles,
+        retired: &mut Vec<Dependency>,
+    ) -> Option<(Access, Option<Dependency>)> {
         let mut likeliest = None;
         for counter in set_bits(wait.waits) {
             let bit = 1 << counter;
@@ -183,12 +197,11 @@ impl WaitTracker {
                     likeliest = Some((access, oldest.dependency));
                 }
                 if let Some(dependency) = oldest.dependency {
-                    self.retired.push(dependency);
+                    retired.push(dependency);
                     self.forget(dependency, oldest.counters & !bit);
                 }
             }
         }
-        self.retired.sort_unstable_by_key(|dependency| dependency.number);
         likeliest
     }
 

@@ -190,11 +190,13 @@ impl Workgroup {
     }
 
     /// A leg counts from the moment at which the one before it ended, so the path has no cycle twice.
-    fn report_leg(&mut self, member: usize, mut leg: Leg, observer: &mut impl Observer) {
+    fn report_leg(&mut self, member: usize, leg: Leg, observer: &mut impl Observer) {
         let from = self.path_until;
         self.path_until = from.max(leg.end());
-        observer
-            .critical_leg(&CriticalLeg { wave: &self.members[member].occupant, activities: leg.activities_from(from) });
+        observer.critical_leg(&CriticalLeg {
+            wave: &self.members[member].occupant,
+            activities: &leg.activities_from(from),
+        });
     }
 }
 

@@ -69,6 +69,7 @@ pub use listing::Listing;
 pub(crate) use matcher::{Matcher, Matching};
 pub(crate) use program::{CodeAtHand, Program};
 pub(crate) use saved::{SavedCode, SavedRow, SavedText};
+pub(crate) use site::FunctionSites;
 pub use site::{Loop, Site};
 pub(crate) use stream_code::StreamCode;
 pub(crate) use walk_rules::WalkRules;

@@ -31,7 +31,7 @@ pub struct Site<'a> {
 
 /// The instructions of one function, with no pointer left to follow.
 #[derive(Clone, Copy)]
-pub(super) struct FunctionSites<'a> {
+pub(crate) struct FunctionSites<'a> {
     listed: &'a ListedFunction,
     ops: &'a [Op],
     first: usize,
@@ -73,7 +73,7 @@ impl<'a> Site<'a> {
     }
 
     #[inline]
-    pub(super) fn siblings(&self) -> FunctionSites<'a> {
+    pub(crate) fn siblings(&self) -> FunctionSites<'a> {
         FunctionSites { listed: self.listed, ops: &self.listed.function.ops, first: self.function_start() }
     }
 

@@ -231,7 +231,7 @@ impl Stitcher {
 /// pass through this loop.
 #[inline]
 fn pair_plain(listed: &ListedFunction, position: &mut u32, records: &mut [Instruction]) -> usize {
-    let steps = &listed.function.steps.all;
+    let steps = listed.function.steps.all.as_slice();
     for (paired, record) in records.iter_mut().enumerate() {
         let step = &steps[*position as usize];
         if !step.is_plain || !step.categories.contains(record.category) {

@@ -28,6 +28,7 @@ mod ledgers;
 mod library;
 #[cfg(unix)]
 mod machine;
+mod observers;
 #[cfg(unix)]
 mod operands;
 mod otlp;

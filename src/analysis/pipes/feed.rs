@@ -1,10 +1,11 @@
 //! What one part of a wave gives its SIMD's pipes.
 
-use super::waves::QueuedStretch;
-use super::work;
 use crate::analysis::keys::Pipe;
-use crate::analysis::observations::{Executed, PipeDetail, Stretch};
+use crate::analysis::notes::Note;
+use crate::analysis::observations::PipeDetail;
 use crate::analysis::observer::Observer;
+use crate::analysis::stretches::QueuedStretch;
+use crate::analysis::unit_work;
 use crate::model::{Cycles, Instruction, WaveId};
 
 /// The low half of a wave's id, which tells apart all waves that can be waiting at once.
@@ -29,6 +30,10 @@ pub(super) enum Change {
     },
 }
 
+impl Change {
+    pub const LONGEST_WORK: Cycles = Cycles(u16::MAX as u64);
+}
+
 #[derive(Default)]
 pub(in crate::analysis) struct PipeFeed {
     /// If this part is the wave's first, whether its kernel has matrix instructions.
@@ -39,37 +44,28 @@ pub(in crate::analysis) struct PipeFeed {
 }
 
 impl PipeFeed {
-    pub fn make_room(&mut self, records: usize) {
-        const USUAL_STRETCHES_PER_RECORD: usize = 2;
-        self.changes.reserve(records);
-        self.stretches.reserve(USUAL_STRETCHES_PER_RECORD * records);
-    }
-
     /// A wave takes part from its first record on. One without any counts nowhere.
     pub fn begin_wave(&mut self, uses_matrix: bool) {
         self.uses_matrix = Some(uses_matrix);
     }
 
-    #[inline(always)]
-    pub fn add_work(&mut self, executed: &Executed, observer: &impl Observer) {
-        let Some((pipe, cycles)) = executed.unit else { return };
-        let start = work::start_of(executed.record, pipe, cycles);
-        let is_in_exposures = matches!(pipe, Pipe::Matrix | Pipe::Vector);
-        if !is_in_exposures && observer.pipe_detail(&(start..start + cycles)) == PipeDetail::Exposures {
-            return;
+    /// Each of `records` has its note.
+    #[inline(never)]
+    pub fn add_work(&mut self, records: &[Instruction], notes: &[Note], observer: &impl Observer) {
+        self.changes.reserve(records.len());
+        for (record, note) in records.iter().zip(notes) {
+            let Some(pipe) = note.pipe else { continue };
+            let start = unit_work::start_of(record, pipe, note.pipe_cycles);
+            let is_in_exposures = matches!(pipe, Pipe::Matrix | Pipe::Vector);
+            if is_in_exposures || observer.pipe_detail(&(start..start + note.pipe_cycles)) > PipeDetail::Exposures {
+                let cycles = u16::try_from(note.pipe_cycles.0).unwrap_or(u16::MAX);
+                self.changes.push((start, Change::Work { pipe, cycles, site: note.site }));
+            }
         }
-        let cycles = u16::try_from(cycles.0).unwrap_or(u16::MAX);
-        let site = executed.site.map_or(Instruction::NO_SITE, |site| site.index() as u32);
-        self.changes.push((start, Change::Work { pipe, cycles, site }));
     }
 
-    #[inline(always)]
-    pub fn add_stretch(&mut self, stretch: &Stretch) {
-        self.stretches.push(QueuedStretch { end: stretch.span.end, activity: stretch.activity });
-    }
-
-    pub fn stretches(&self) -> &[QueuedStretch] {
-        &self.stretches
+    pub fn set_stretches(&mut self, stretches: Vec<QueuedStretch>) {
+        self.stretches = stretches;
     }
 
     pub fn end_wave(&mut self) {

@@ -33,7 +33,7 @@ struct Suspect {
 impl Suspects {
     #[inline]
     fn add(&mut self, new: Suspect) {
-        let Some(known) = self.0.iter_mut().find(|known| known.blame.code == new.blame.code) else {
+        let Some(known) = self.0.iter_mut().find(|known| known.blame.code() == new.blame.code()) else {
             return self.0.push(new);
         };
         known.total += new.total;
@@ -54,7 +54,7 @@ impl Suspects {
     }
 
     fn chief(&self, cause: IdleCause) -> Option<Activity> {
-        let with_cause = self.0.iter().filter(|suspect| suspect.blame.code.idle_cause() == cause);
+        let with_cause = self.0.iter().filter(|suspect| suspect.blame.code().idle_cause() == cause);
         with_cause.max_by_key(|suspect| suspect.total).map(|suspect| suspect.blame)
     }
 }
@@ -160,7 +160,7 @@ mod tests {
         let mut gap = Gap::default();
         let mut time = 0;
         for (blame, length) in runs {
-            gap.extend(blame.code.idle_cause(), Some(blame), Cycles(time)..Cycles(time + length), &mut |slice| {
+            gap.extend(blame.code().idle_cause(), Some(blame), Cycles(time)..Cycles(time + length), &mut |slice| {
                 slices.push(slice)
             });
             time += length;

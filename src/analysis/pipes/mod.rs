@@ -1,6 +1,6 @@
 //! What the units of a SIMD work on, judged over all its resident waves.
 //!
-//! Waves arrive in batches and out of step. Each batch leaves a `feed` with the `work` of its records and its stretches.
+//! Waves arrive in batches and out of step. Each batch leaves a `feed` with the work of its records and its stretches.
 //! `simd` collects those, and puts the work in order of time as far as the watermark allows. `sweep` plays it through,
 //! and asks `waves` which one is nearest to issuing. `unit` and `gap` cut busy and idle time into slices.
 
@@ -10,9 +10,6 @@ mod simd;
 mod sweep;
 mod unit;
 mod waves;
-mod work;
 
 pub(super) use feed::PipeFeed;
 pub(super) use simd::SimdPipes;
-pub(super) use waves::QueuedStretch;
-pub(super) use work::unit_of;

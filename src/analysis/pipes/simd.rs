@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use super::feed::{Change, PipeFeed, WaveTag};
 use super::sweep::Sweep;
 use super::waves::Resident;
-use crate::analysis::keys::Pipe;
 use crate::analysis::observer::Observer;
 use crate::code::Listing;
 use crate::model::{Cycles, Instruction, Wave};
@@ -37,7 +36,7 @@ impl SimdPipes {
         let arriving = self.arriving.get_mut(&tag);
         if let Some(resident) = arriving.or_else(|| self.sweep.waves.iter_mut().find(|resident| resident.id == wave.id))
         {
-            resident.add(&feed.stretches);
+            resident.add(feed.stretches);
             resident.has_ended = feed.is_last;
         }
     }
@@ -83,9 +82,12 @@ impl SimdPipes {
     }
 
     /// The changes must be sorted.
+    #[inline(never)]
     fn sweep_before(&mut self, end: Cycles, listing: &Listing, observer: &mut impl Observer) {
         let settled = self.changes.partition_point(|&(time, _)| time < end);
-        for (time, change) in self.changes.drain(..settled) {
+        let start = self.changes.first().map_or(end, |&(time, _)| time);
+        self.sweep.look_ahead(start..end + Change::LONGEST_WORK, listing, observer);
+        for &(time, change) in &self.changes[..settled] {
             match change {
                 Change::Arrival(tag) => {
                     if let Some(resident) = self.arriving.remove(&tag) {
@@ -95,13 +97,11 @@ impl SimdPipes {
                 Change::Work { pipe, cycles, site } => {
                     let span = time..time + Cycles(cycles.into());
                     let site = (site != Instruction::NO_SITE).then_some(site as usize);
-                    match pipe {
-                        Pipe::Matrix => self.sweep.matrix_work(span, site, listing, observer),
-                        _ => self.sweep.other_work(pipe, span, site, listing, observer),
-                    }
+                    self.sweep.work(pipe, span, site, listing, observer);
                 }
             }
         }
+        self.changes.drain(..settled);
         self.sweep.catch_up(end, listing, observer);
     }
 }

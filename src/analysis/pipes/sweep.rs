@@ -43,6 +43,8 @@ pub(super) struct Sweep {
     owner: Option<Owner>,
     /// Idle time is accounted for up to here. While no wave is resident, this stays at the end of the last.
     now: Cycles,
+    /// Whether the observer wants more than exposures of the work that is being played.
+    wants_slices: bool,
     gap: Gap,
     units: [Unit; Pipe::ALL.len()],
     /// This counts the slices of all pipes but the matrix one.
@@ -50,6 +52,14 @@ pub(super) struct Sweep {
 }
 
 impl Sweep {
+    /// The next work, and the time that it fills, lies within `span`.
+    pub fn look_ahead(&mut self, span: Range<Cycles>, listing: &Listing, observer: &mut impl Observer) {
+        self.wants_slices = observer.pipe_detail(&(span.start.min(self.now)..span.end)) > PipeDetail::Exposures;
+        if let Some(owner) = self.owner.as_ref().filter(|_| !self.wants_slices) {
+            self.gap.close(&mut |slice| owner.report_idle(slice, listing, observer));
+        }
+    }
+
     /// A wave starts. If it is of another dispatch than the owner, it becomes the owner.
     pub fn arrive(&mut self, wave: Resident, time: Cycles, listing: &Listing, observer: &mut impl Observer) {
         self.catch_up(time, listing, observer);
@@ -70,15 +80,36 @@ impl Sweep {
         self.owner = Some(Owner { since: self.now, ..heir });
     }
 
+    /// An instruction gives a unit work. All that starts earlier has been played.
+    #[inline(always)]
+    pub fn work(
+        &mut self,
+        pipe: Pipe,
+        span: Range<Cycles>,
+        site: Option<usize>,
+        listing: &Listing,
+        observer: &mut impl Observer,
+    ) {
+        // If the owner's waves have ended, the work is that of another dispatch.
+        if matches!(pipe, Pipe::Matrix | Pipe::Vector) || self.waves.has_strangers() {
+            self.advance(span.start, listing, observer);
+        }
+        match pipe {
+            Pipe::Matrix => self.matrix_work(span, site, listing, observer),
+            _ if self.wants_slices => self.other_work(pipe, span, site, listing, observer),
+            _ => self.units[pipe as usize].stay_busy_until(span.end),
+        }
+    }
+
     /// A matrix instruction would run during `span` if the unit were free. An empty span has an unknown length.
-    pub fn matrix_work(
+    #[inline(never)]
+    fn matrix_work(
         &mut self,
         span: Range<Cycles>,
         site: Option<usize>,
         listing: &Listing,
         observer: &mut impl Observer,
     ) {
-        self.advance(span.start, listing, observer);
         let unit = &self.units[Pipe::Matrix as usize];
         let start = span.start.max(unit.busy_until).max(self.now);
         let mnemonic = |site: Option<usize>| Some(listing.site_at(site?)?.mnemonic());
@@ -98,8 +129,8 @@ impl Sweep {
     }
 
     /// An instruction issues during `span`. What overlaps the unit's earlier work is not counted twice.
-    #[inline]
-    pub fn other_work(
+    #[inline(always)]
+    fn other_work(
         &mut self,
         pipe: Pipe,
         span: Range<Cycles>,
@@ -107,18 +138,13 @@ impl Sweep {
         listing: &Listing,
         observer: &mut impl Observer,
     ) {
-        // If the owner's waves have ended, the work is that of another dispatch.
-        if pipe == Pipe::Vector || self.waves.has_strangers() {
-            self.advance(span.start, listing, observer);
-        }
         let unit = &mut self.units[pipe as usize];
         let own = span.start.max(unit.busy_until)..span.end.max(unit.busy_until);
         let joins = unit.absorbs(span.start, self.density.is_crowded());
         // A window can end all waves before their last records issue.
         let is_too_late = || !joins && !self.waves.last_beyond(span.start);
         if observer.pipe_detail(&own) == PipeDetail::Exposures || is_too_late() {
-            unit.busy_until = own.end;
-            return;
+            return unit.stay_busy_until(own.end);
         }
         if !joins {
             self.end_slice(pipe, listing, observer);
@@ -149,7 +175,7 @@ impl Sweep {
     }
 
     /// Accounts for the time before `time`, as far as any wave is resident.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, time: Cycles, listing: &Listing, observer: &mut impl Observer) {
         while self.now < time
             && let Some(nearest) = self.waves.nearest(self.now)
@@ -167,7 +193,7 @@ impl Sweep {
     fn account_for_stranger(&mut self, blame: Activity, end: Cycles, listing: &Listing, observer: &mut impl Observer) {
         match self.waves.heir(self.now).map(|heir| Owner::new(heir, self.now)) {
             Some(heir) => self.hand_over(heir, listing, observer),
-            None => self.account(Some(Activity::new(blame.code, None)), end, listing, observer),
+            None => self.account(Some(Activity::new(blame.code(), None)), end, listing, observer),
         }
     }
 
@@ -178,10 +204,6 @@ impl Sweep {
         let matrix_idle = idle_from(Pipe::Matrix)..end;
         let vector_idle = end - idle_from(Pipe::Vector);
         self.now = self.now.max(end);
-        if !matrix_idle.is_empty() && self.units[Pipe::Matrix as usize].open.is_some() {
-            self.end_slice(Pipe::Matrix, listing, observer);
-        }
-
         let Some(owner) = &self.owner else { return };
         let exposure = Exposure {
             owner: &owner.occupant,
@@ -193,15 +215,29 @@ impl Sweep {
         if exposure.matrix_idle > Cycles(0) || vector_idle > Cycles(0) {
             observer.exposure(&exposure);
         }
-        if !owner.explains_gaps || matrix_idle.is_empty() {
-            return;
+        if self.wants_slices && !matrix_idle.is_empty() {
+            self.extend_gap(blame, matrix_idle, listing, observer);
         }
+    }
+
+    #[inline(always)]
+    fn extend_gap(
+        &mut self,
+        blame: Option<Activity>,
+        matrix_idle: Range<Cycles>,
+        listing: &Listing,
+        observer: &mut impl Observer,
+    ) {
+        if self.units[Pipe::Matrix as usize].open.is_some() {
+            self.end_slice(Pipe::Matrix, listing, observer);
+        }
+        let Some(owner) = self.owner.as_ref().filter(|owner| owner.explains_gaps) else { return };
         let detail = observer.pipe_detail(&matrix_idle);
         let mut report = |slice| owner.report_idle(slice, listing, observer);
         if detail == PipeDetail::Exposures {
             self.gap.close(&mut report);
         } else {
-            let cause = blame.map_or(IdleCause::NoWave, |blame| blame.code.idle_cause());
+            let cause = blame.map_or(IdleCause::NoWave, |blame| blame.code().idle_cause());
             self.gap.extend(cause, blame.filter(|_| detail == PipeDetail::Blame), matrix_idle, &mut report);
         }
     }

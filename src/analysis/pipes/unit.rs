@@ -51,6 +51,12 @@ impl Unit {
         self.busy_until = span.end;
     }
 
+    /// Takes work that no slice shows.
+    #[inline(always)]
+    pub fn stay_busy_until(&mut self, end: Cycles) {
+        self.busy_until = self.busy_until.max(end);
+    }
+
     /// Drops the work that lies after `end`, by which time all waves have ended.
     pub fn stop_at(&mut self, end: Cycles) {
         self.busy_until = self.busy_until.min(end);

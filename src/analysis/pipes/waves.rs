@@ -1,7 +1,11 @@
 //! The waves that are resident on a SIMD as the sweep passes, and which of them is nearest to issuing.
 
+use std::collections::VecDeque;
+use std::vec;
+
 use crate::analysis::cause::CauseCode;
 use crate::analysis::observations::Activity;
+use crate::analysis::stretches::QueuedStretch;
 use crate::model::{Cycles, Occupant, Wave, WaveId};
 
 pub(super) struct Resident {
@@ -15,16 +19,13 @@ pub(super) struct Resident {
     pub known_until: Cycles,
     /// Whether the SIMD's time is booked to its dispatch.
     is_owners: bool,
-    stretches: Vec<QueuedStretch>,
-    /// How many of those the sweep has passed.
-    passed: usize,
-}
-
-/// A stretch begins where the one before it ends.
-#[derive(Clone, Copy)]
-pub(in crate::analysis) struct QueuedStretch {
-    pub end: Cycles,
-    pub activity: Activity,
+    /// The latest stretch that the sweep has reached.
+    current: QueuedStretch,
+    /// Those that follow it in the same part of the wave.
+    rest_of_part: vec::IntoIter<QueuedStretch>,
+    later_parts: VecDeque<Vec<QueuedStretch>>,
+    /// How many stretches those have.
+    later_stretches: usize,
 }
 
 impl Resident {
@@ -36,38 +37,53 @@ impl Resident {
             has_ended: false,
             known_until: wave.begin,
             is_owners: true,
-            stretches: Vec::new(),
-            passed: 0,
+            current: QueuedStretch { end: Cycles(0), activity: Activity::new(CauseCode::START_UP, None) },
+            rest_of_part: vec::IntoIter::default(),
+            later_parts: VecDeque::new(),
+            later_stretches: 0,
         }
     }
 
-    pub fn add(&mut self, stretches: &[QueuedStretch]) {
-        if self.passed >= self.backlog() {
-            self.stretches.drain(..std::mem::take(&mut self.passed));
-        }
-        self.stretches.extend(stretches);
+    pub fn add(&mut self, stretches: Vec<QueuedStretch>) {
         if let Some(last) = stretches.last() {
             self.known_until = last.end;
+            self.later_stretches += stretches.len();
+            self.later_parts.push_back(stretches);
         }
     }
 
     pub fn backlog(&self) -> usize {
-        self.stretches.len() - self.passed
+        self.rest_of_part.len() + self.later_stretches
     }
 
     pub fn has_dispatch_of(&self, other: &Occupant) -> bool {
         self.occupant.dispatch == other.dispatch && self.occupant.entry == other.entry
     }
 
+    /// Moves on to the stretch at `time`, if there is one.
     #[inline(always)]
     fn stretch_at(&mut self, time: Cycles) -> Option<QueuedStretch> {
-        while let Some(&stretch) = self.stretches.get(self.passed) {
-            if stretch.end > time {
-                return Some(stretch);
+        let QueuedStretch { mut end, mut activity } = self.current;
+        while end <= time {
+            match self.rest_of_part.next() {
+                Some(next) => {
+                    (end, activity) = (next.end, next.activity);
+                    self.current = QueuedStretch { end, activity };
+                }
+                None if self.begin_next_part() => {}
+                None => return None,
             }
-            self.passed += 1;
         }
-        None
+        Some(QueuedStretch { end, activity })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn begin_next_part(&mut self) -> bool {
+        let Some(part) = self.later_parts.pop_front() else { return false };
+        self.later_stretches -= part.len();
+        self.rest_of_part = part.into_iter();
+        true
     }
 }
 
@@ -132,28 +148,31 @@ impl ResidentWaves {
     /// Of waves that are equally near, the oldest counts. There is none if no wave is resident at `time`.
     #[inline(always)]
     pub fn nearest(&mut self, time: Cycles) -> Option<Nearest> {
-        // Only a sweep that could not wait any longer gets ahead of a wave's stretches, and then blames this.
-        let mut nearest = Nearest { blame: Activity::new(CauseCode::GAP, None), until: Cycles::MAX, is_owners: true };
+        let mut nearest: Option<&Resident> = None;
         let mut least_distance = u8::MAX;
-        let mut is_any_resident = false;
+        let mut until = Cycles::MAX;
         for wave in &mut self.waves {
-            let Some(stretch) = wave.stretch_at(time) else {
-                is_any_resident |= !wave.has_ended;
-                continue;
-            };
-            is_any_resident = true;
-            nearest.until = nearest.until.min(stretch.end);
-            let distance = stretch.activity.code.distance();
+            let Some(stretch) = wave.stretch_at(time) else { continue };
+            until = until.min(stretch.end);
+            let distance = stretch.activity.code().distance();
             if distance < least_distance {
-                least_distance = distance;
-                nearest.blame = stretch.activity;
-                nearest.is_owners = wave.is_owners;
+                (nearest, least_distance) = (Some(&*wave), distance);
                 // None can be nearer. Among strangers, the end of the owner's last wave must not be missed.
                 if distance == 0 && !self.has_strangers {
                     break;
                 }
             }
         }
-        is_any_resident.then_some(nearest)
+        match nearest {
+            Some(wave) => Some(Nearest { blame: wave.current.activity, until, is_owners: wave.is_owners }),
+            None => self.nearest_without_stretches(),
+        }
+    }
+
+    /// Only a sweep that could not wait any longer gets ahead of the stretches of a wave that is still running.
+    #[cold]
+    fn nearest_without_stretches(&self) -> Option<Nearest> {
+        let nearest = Nearest { blame: Activity::new(CauseCode::GAP, None), until: Cycles::MAX, is_owners: true };
+        self.waves.iter().any(|wave| !wave.has_ended).then_some(nearest)
     }
 }

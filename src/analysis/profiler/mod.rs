@@ -17,19 +17,19 @@ use rustc_hash::FxHashMap;
 
 use self::loops::WaveLoops;
 use self::tally::Tally;
-use super::cause::WaveCause;
-use super::figures::{BarrierFigures, CodeLocation, CyclesBy, KernelFigures, MarkerFigures, Merge, Spell, Work};
+use super::executions::Executions;
+use super::figures::{
+    BarrierFigures, CodeLocation, CyclesBy, IdleTime, KernelFigures, MarkerFigures, Merge, Spell, Work,
+};
 use super::observations::{
     Barrier, CriticalLeg, Executed, Exposure, Iteration, LoopVisit, PipeDetail, PipeEvent, PipeEventKind, ShaderMarker,
-    Stretch,
 };
 use super::observer::Observer;
 use super::profile::{GroupKey, Profile};
+use super::stretches::Stretches;
 use crate::Result;
 use crate::code::Listing;
-use crate::model::{
-    Class, Cycles, Damage, Event, EventKind, Occupant, Place, State, StateSpan, Wave, WaveId, WaveShard,
-};
+use crate::model::{Cycles, Damage, Event, EventKind, Occupant, Place, State, StateSpan, Wave, WaveId, WaveShard};
 
 /// Words that no code object names can make any number of markers.
 const MOST_MARKER_NAMES: usize = 1 << 12;
@@ -189,32 +189,27 @@ impl Observer for Profiler {
         wave.loops.begin_iteration(iteration, &wave.work, self.figures(wave.tally));
     }
 
-    #[inline(always)]
     fn instruction(&mut self, wave: &mut ProfiledWave, executed: &Executed) {
-        let record = executed.record;
-        let idle = record.start - wave.busy_until;
-        wave.busy_until = wave.busy_until.max(record.end());
-        wave.work.add(executed);
-
         let tally = &mut self.tallies[wave.tally];
-        tally.group.figures.records += 1;
-        if let Some(site) = executed.site {
-            tally.group.figures.records_with_address += 1;
-            tally.sites.add_execution(site, executed, idle);
-        }
-        // The time of the other waits is known from their stretches.
-        if let Some(cause) = executed.blocked_by
-            && executed.cause == WaveCause::Issue(Class::Wait)
-        {
-            tally.group.figures.waits[cause] += record.duration;
+        tally.add_records([*executed].into_iter(), &mut wave.work, &mut wave.busy_until);
+        tally.add_halt(executed);
+    }
+
+    fn instructions(&mut self, wave: &mut ProfiledWave, executions: Executions) {
+        let tally = &mut self.tallies[wave.tally];
+        tally.add_records(executions.without_waits(), &mut wave.work, &mut wave.busy_until);
+        for halt in executions.halts() {
+            tally.add_halt(&halt);
         }
     }
 
-    #[inline(always)]
-    fn stretch(&mut self, wave: &mut ProfiledWave, stretch: &Stretch) {
-        let cycles = stretch.cycles();
-        wave.life += cycles;
-        self.tallies[wave.tally].sites.time_of(stretch.activity).cycles += cycles;
+    fn stretches(&mut self, wave: &mut ProfiledWave, stretches: Stretches) {
+        wave.life += stretches.span().end - stretches.span().start;
+        let sites = &mut self.tallies[wave.tally].sites;
+        for stretch in stretches.iter() {
+            let cycles = stretch.cycles();
+            sites.change_time(stretch.activity, move |time| time.cycles += cycles);
+        }
     }
 
     fn end_iteration(&mut self, wave: &mut ProfiledWave, iteration: &Iteration, end: Cycles, leaves: bool) {
@@ -272,12 +267,11 @@ impl Observer for Profiler {
     #[inline(always)]
     fn exposure(&mut self, exposure: &Exposure) {
         let tally = self.tally_of_owner(exposure.owner_id, exposure.owner);
-        let idle = match exposure.blame {
-            Some(blame) => &mut tally.sites.time_of(blame).idle,
-            None => &mut tally.group.idle_without_waves,
-        };
-        idle.matrix += exposure.matrix_idle;
-        idle.vector += exposure.vector_idle;
+        let idle = IdleTime { matrix: exposure.matrix_idle, vector: exposure.vector_idle };
+        match exposure.blame {
+            Some(blame) => tally.sites.change_time(blame, move |time| time.idle.absorb(idle)),
+            None => tally.group.idle_without_waves.absorb(idle),
+        }
     }
 
     #[inline(always)]

@@ -13,13 +13,21 @@ impl<T> Default for Paged<T> {
 }
 
 impl<T: Default> Paged<T> {
-    /// The value at `index`, which is the default until it is changed.
+    /// Lets `change` change the value at `index`, which is the default until then.
     #[inline(always)]
-    pub fn entry(&mut self, index: usize) -> &mut T {
-        if index / PAGE >= self.pages.len() {
-            self.pages.resize_with(index / PAGE + 1, || None);
-        }
-        &mut self.pages[index / PAGE].get_or_insert_with(new_page)[index % PAGE]
+    pub fn change<R>(&mut self, index: usize, change: impl FnOnce(&mut T) -> R) -> R {
+        let page = match self.pages.get_mut(index / PAGE) {
+            Some(Some(page)) => page,
+            _ => self.add_page(index / PAGE),
+        };
+        change(&mut page[index % PAGE])
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_page(&mut self, number: usize) -> &mut Box<[T; PAGE]> {
+        self.pages.resize_with(self.pages.len().max(number + 1), || None);
+        self.pages[number].insert(Box::new(std::array::from_fn(|_| T::default())))
     }
 
     pub fn get(&self, index: usize) -> Option<&T> {
@@ -33,12 +41,6 @@ impl<T: Default> Paged<T> {
     }
 }
 
-#[cold]
-#[inline(never)]
-fn new_page<T: Default>() -> Box<[T; PAGE]> {
-    Box::new(std::array::from_fn(|_| T::default()))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -46,8 +48,8 @@ mod tests {
     #[test]
     fn only_pages_that_are_written_take_room() {
         let mut table = Paged::<u8>::default();
-        *table.entry(100_000) = 7;
-        *table.entry(3) = 1;
+        table.change(100_000, |value| *value = 7);
+        table.change(3, |value| *value = 1);
         assert_eq!(Vec::from_iter(table.iter().filter(|(_, value)| **value > 0)), [(3, &1), (100_000, &7)]);
         assert_eq!((table.iter().count(), table.get(4), table.get(5000)), (2 * PAGE, Some(&0), None));
     }

@@ -1,17 +1,16 @@
 //! The sums for each instruction. They change several times for each record, so finding them takes no hashing.
 
 use std::collections::BTreeMap;
-use std::hint::cold_path;
 
 use rustc_hash::FxHashMap;
 
 use super::paged::Paged;
-use crate::analysis::cause::{CauseCode, WaveCause};
+use crate::analysis::cause::{CauseCode, TurnPart, WaveCause};
 use crate::analysis::figures::{
     CodeLocation, Cost, IdleTime, InstructionFigures, KernelFigures, Merge, WaitFigures, merge_entry,
 };
 use crate::analysis::keys::Key;
-use crate::analysis::observations::{Activity, Dependency, Executed};
+use crate::analysis::observations::{Activity, Executed};
 use crate::analysis::waits;
 use crate::code::{Listing, Site};
 use crate::model::{Category, Cycles, Instruction};
@@ -41,8 +40,8 @@ struct SiteTally {
     critical: Cycles,
     taken: u64,
     blocked: u64,
-    /// There is room for its own cause, its stalls and its gaps. Only a wait may have several causes of its own.
-    rooms: [Room; 3],
+    /// Each part of its turn has room for one cause. Only that of a wait may have several.
+    rooms: [Room; TurnPart::COUNT],
 }
 
 /// The time of one cause. It is aligned so that it lies in one cache line.
@@ -72,46 +71,67 @@ impl SiteTallies {
         }
     }
 
+    /// Lets `change` change the time of an activity.
     #[inline(always)]
-    pub fn time_of(&mut self, activity: Activity) -> &mut Time {
+    pub fn change_time(&mut self, activity: Activity, change: impl Fn(&mut Time)) {
         let Some(site) = activity.site().filter(|_| self.lists_instructions) else {
-            let by_cause = self.without_address.get_or_insert_with(|| Box::new([None; _]));
-            return by_cause[activity.code.position()].get_or_insert_default();
+            let by_cause = self.without_address.get_or_insert_with(no_times);
+            return change(by_cause[activity.code().position()].get_or_insert_default());
         };
-        let number = usize::from(activity.code.is_stall()) + 2 * usize::from(activity.code == CauseCode::GAP);
-        let room = &mut self.by_site.entry(site).rooms[number];
-        if *room.cause.get_or_insert(activity.code) == activity.code {
-            return &mut room.time;
+        let has_room = self.by_site.change(site, |tally| {
+            let room = &mut tally.rooms[activity.code().part() as usize];
+            let is_its_room = room.cause == Some(activity.code());
+            if is_its_room {
+                change(&mut room.time);
+            }
+            is_its_room
+        });
+        if !has_room {
+            self.change_time_without_room(site, activity, change);
         }
-        cold_path();
-        self.other_time.entry(activity).or_default()
     }
 
+    #[cold]
+    #[inline(never)]
+    fn change_time_without_room(&mut self, site: usize, activity: Activity, change: impl Fn(&mut Time)) {
+        self.by_site.change(site, |tally| {
+            let room = &mut tally.rooms[activity.code().part() as usize];
+            let is_its_room = *room.cause.get_or_insert(activity.code()) == activity.code();
+            change(if is_its_room { &mut room.time } else { self.other_time.entry(activity).or_default() });
+        });
+    }
+
+    #[inline(always)]
     pub fn add_critical(&mut self, site: Option<usize>, cycles: Cycles) {
         if let Some(site) = site.filter(|_| self.lists_instructions) {
-            self.by_site.entry(site).critical += cycles;
+            self.by_site.change(site, |tally| tally.critical += cycles);
         }
     }
 
     /// `idle` is the time between the wave's earlier records and this one.
     #[inline(always)]
-    pub fn add_execution(&mut self, site: Site, executed: &Executed, idle: Cycles) {
+    pub fn add_execution(&mut self, site: Site, record: &Instruction, idle: Cycles) {
+        if self.lists_instructions {
+            self.by_site.change(site.index(), |tally| {
+                tally.cost.hits += 1;
+                tally.cost.latency += record.duration;
+                tally.cost.stall += record.stall;
+                tally.cost.idle += idle;
+                tally.taken += u64::from(record.category == Category::Jump);
+            });
+        }
+    }
+
+    /// Adds what a wait or a barrier at `site` was held up by.
+    #[inline]
+    pub fn add_wait(&mut self, site: usize, executed: &Executed) {
         if !self.lists_instructions {
             return;
         }
         let record = executed.record;
-        let tally = self.by_site.entry(site.index());
-        tally.cost.absorb(Cost { hits: 1, latency: record.duration, stall: record.stall, idle });
-        tally.taken += u64::from(record.category == Category::Jump);
-        if executed.blocked_by.is_some() {
-            tally.blocked += u64::from(waits::blocked(record));
-            self.add_wait(site.index(), record, executed.waited_for, executed.likeliest.map(|awaited| awaited.number));
-        }
-    }
-
-    /// `likeliest` is the number of the record that is the likeliest to have held the wait up.
-    fn add_wait(&mut self, site: usize, record: &Instruction, waited_for: &[Dependency], likeliest: Option<u64>) {
-        for awaited in waited_for {
+        self.by_site.change(site, |tally| tally.blocked += u64::from(waits::blocked(record)));
+        let likeliest = executed.likeliest.map(|awaited| awaited.number);
+        for awaited in executed.waited_for {
             let figures = self.waits.entry((site, awaited.site)).or_default();
             figures.count += 1;
             figures.cycles_before += record.start - awaited.issued;
@@ -161,6 +181,11 @@ impl SiteTallies {
             }
         }
     }
+}
+
+#[cold]
+fn no_times() -> Box<[Option<Time>; WaveCause::KEYS.len()]> {
+    Box::new([None; _])
 }
 
 fn add_time(kernel: &mut KernelFigures, site: Option<Site>, cause: WaveCause, time: Time) {

@@ -4,10 +4,12 @@ use super::lives::Lives;
 use super::loops::LoopUse;
 use super::presence::Presence;
 use super::sites::SiteTallies;
-use crate::analysis::figures::{KernelFigures, Merge, PipeFigures, SimdPlace};
+use crate::analysis::cause::WaveCause;
+use crate::analysis::figures::{KernelFigures, Merge, PipeFigures, SimdPlace, Work};
 use crate::analysis::group::Group;
+use crate::analysis::observations::Executed;
 use crate::code::Listing;
-use crate::model::{Cycles, Occupant, Place};
+use crate::model::{Class, Cycles, Occupant, Place};
 
 pub(super) struct Tally {
     pub first_wave: Occupant,
@@ -43,6 +45,41 @@ impl Tally {
             self.pipes.len() - 1
         });
         &mut self.pipes[position].1
+    }
+
+    /// Adds a wave's next records, also to its `work`. `busy_until` is the latest end of its records so far.
+    pub fn add_records<'a>(
+        &mut self,
+        run: impl ExactSizeIterator<Item = Executed<'a>>,
+        work: &mut Work,
+        busy_until: &mut Cycles,
+    ) {
+        let (records, mut without_address) = (run.len() as u64, 0);
+        let mut latest_end = *busy_until;
+        for executed in run {
+            let record = executed.record;
+            let idle = record.start - latest_end;
+            latest_end = latest_end.max(record.end());
+            work.add(&executed);
+            match executed.site {
+                Some(site) => self.sites.add_execution(site, record, idle),
+                None => without_address += 1,
+            }
+        }
+        *busy_until = latest_end;
+        self.group.figures.records += records;
+        self.group.figures.records_with_address += records - without_address;
+    }
+
+    /// Adds what only a wait or a barrier has.
+    #[inline]
+    pub fn add_halt(&mut self, executed: &Executed) {
+        let Some((cause, site)) = executed.blocked_by.zip(executed.site) else { return };
+        self.sites.add_wait(site.index(), executed);
+        // The time of the other waits is known from their stretches.
+        if executed.cause == WaveCause::Issue(Class::Wait) {
+            self.group.figures.waits[cause] += executed.record.duration;
+        }
     }
 
     pub fn wave_starts(&mut self, occupant: &Occupant, time: Cycles) {

@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 use super::cause::WaveCause;
 use super::figures::{Bar, CloseUp, CodeLocation, KernelFigures, Pictures, Residency, Spell};
 use super::keys::Pipe;
-use super::observations::{Executed, PipeDetail, PipeEvent, PipeEventKind, Stretch};
+use super::observations::{PipeDetail, PipeEvent, PipeEventKind};
 use super::observer::Observer;
+use super::stretches::Stretches;
 use crate::model::{Address, CaptureInfo, Class, Cycles, Occupant, Place, StreamClock, StreamInfo, Wave};
 
 /// The [`Observer`] that makes one stream's part of the [`Pictures`] of a capture's kernels.
@@ -25,8 +26,6 @@ pub struct Sketcher {
     by_entry: FxHashMap<Address, usize>,
     /// When the wave in each place arrived.
     arrivals: FxHashMap<Place, Cycles>,
-    /// The instruction of each site that a wave in a close-up ran.
-    locations: FxHashMap<usize, CodeLocation>,
 }
 
 /// A wave on the SIMD of its kernel's close-up.
@@ -56,7 +55,6 @@ impl Sketcher {
             by_dispatch: FxHashMap::default(),
             by_entry: FxHashMap::default(),
             arrivals: FxHashMap::default(),
-            locations: FxHashMap::default(),
         };
         for kernel in kernels {
             sketcher.add_kernel(capture, kernel);
@@ -114,20 +112,15 @@ impl Observer for Sketcher {
         Some(SketchedWave { kernel: self.kernel_showing(&wave.occupant)?, slot: wave.occupant.place.slot })
     }
 
-    fn instruction(&mut self, wave: &mut Self::Wave, executed: &Executed) {
-        if let Some(site) = executed.site.filter(|_| wave.is_some()) {
-            self.locations.insert(site.index(), CodeLocation::of(site));
-        }
-    }
-
-    fn stretch(&mut self, wave: &mut Self::Wave, stretch: &Stretch) {
-        if let Some(wave) = wave
-            && let Some(close_up) = &mut self.sketches[wave.kernel].close_up
-            && let Some(span) = close_up.steps_in(&stretch.span)
-        {
-            let instruction = stretch.activity.site().and_then(|site| self.locations.get(&site).copied());
-            let lane = close_up.slots.entry(wave.slot).or_default();
-            close_up::extend(lane, Bar { span, cause: stretch.activity.cause(), instruction });
+    fn stretches(&mut self, wave: &mut Self::Wave, stretches: Stretches) {
+        let Some(wave) = wave else { return };
+        let Some(close_up) = &mut self.sketches[wave.kernel].close_up else { return };
+        for stretch in stretches.iter() {
+            if let Some(span) = close_up.steps_in(&stretch.span) {
+                let instruction = stretches.site_of(&stretch).map(CodeLocation::of);
+                let lane = close_up.slots.entry(wave.slot).or_default();
+                close_up::extend(lane, Bar { span, cause: stretch.activity.cause(), instruction });
+            }
         }
     }
 

@@ -38,15 +38,14 @@ impl ActivityRows {
         let last_part = since_start(shown.end) >> part_bits;
         let parts = self.parts_by_cu.entry(cu).or_insert_with(|| vec![Part::default(); last_part as usize + 1]);
         for span in states {
-            let mut time = since_start(span.start);
-            let end = since_start(span.end);
-            while time < end {
-                let part = time >> part_bits;
-                let part_end = (part + 1) << part_bits;
-                let until = end.min(part_end);
-                parts[part as usize][span.state as usize] += until - time;
-                time = until;
+            let (mut time, end) = (since_start(span.start), since_start(span.end));
+            // Nearly all spans lie within one part.
+            while time >> part_bits < end >> part_bits {
+                let part_end = ((time >> part_bits) + 1) << part_bits;
+                parts[(time >> part_bits) as usize][span.state as usize] += part_end - time;
+                time = part_end;
             }
+            parts[(time >> part_bits) as usize][span.state as usize] += end.saturating_sub(time);
         }
     }
 

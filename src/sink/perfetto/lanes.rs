@@ -14,7 +14,7 @@ use super::rank::in_traced_cu as rank;
 use super::scene::Scene;
 use super::states::StateRow;
 use super::vocabulary::{Arg, Colour, SliceCategory};
-use crate::analysis::{Executed, IdleCause, Iteration};
+use crate::analysis::{Executed, Executions, IdleCause, Iteration};
 use crate::{Cycles, Listing, Place, StateSpan, Wave};
 
 pub(super) struct Lanes {
@@ -125,6 +125,17 @@ impl Lanes {
             number: iteration.number,
             slice: IterationSlice::Undecided,
         });
+    }
+
+    pub fn instructions(&mut self, scene: &mut Scene, lane: &mut Lane, executions: Executions) {
+        let records = executions.records();
+        if records.iter().any(|record| scene.shows_detail(record.start)) {
+            for executed in executions.iter() {
+                self.instruction(scene, lane, &executed);
+            }
+        } else if let Some(first) = records.first() {
+            lane.end_instruction(scene, first.start);
+        }
     }
 
     #[inline(always)]

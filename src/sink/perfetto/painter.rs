@@ -13,7 +13,7 @@ use super::overall::OverallRows;
 use super::pipes::PipeRows;
 use super::scene::Scene;
 use crate::analysis::{
-    Barrier, Executed, Iteration, Observer, PipeDetail, PipeEvent, ShaderMarker, Stretch, WaveCause,
+    Barrier, Executed, Executions, Iteration, Observer, PipeDetail, PipeEvent, ShaderMarker, Stretches, WaveCause,
 };
 use crate::{
     CaptureInfo, Cycles, Error, Event, EventKind, InputProblem, Listing, Occupant, Place, Result, StateSpan,
@@ -69,15 +69,17 @@ impl Observer for Painter {
         self.lanes.begin_iteration(lane, iteration);
     }
 
-    #[inline(always)]
     fn instruction(&mut self, lane: &mut Lane, executed: &Executed) {
         self.lanes.instruction(&mut self.scene, lane, executed);
     }
 
-    #[inline(always)]
-    fn stretch(&mut self, lane: &mut Lane, stretch: &Stretch) {
-        if stretch.activity.cause() == WaveCause::StartUp {
-            lane.start_up(&mut self.scene, &stretch.span);
+    fn instructions(&mut self, lane: &mut Lane, executions: Executions) {
+        self.lanes.instructions(&mut self.scene, lane, executions);
+    }
+
+    fn stretches(&mut self, lane: &mut Lane, stretches: Stretches) {
+        if let Some(start_up) = stretches.iter().next().filter(|first| first.activity.cause() == WaveCause::StartUp) {
+            lane.start_up(&mut self.scene, &start_up.span);
         }
     }
 

@@ -1,8 +1,8 @@
 //! The work that a record gives a unit.
 
-use crate::analysis::keys::Pipe;
+use super::keys::Pipe;
 use crate::code::Site;
-use crate::model::{Category, Class, Cycles, Instruction};
+use crate::model::{Class, Cycles, Instruction};
 
 /// From gfx10 on, a vector instruction that takes this long to issue is a transcendental one.
 const TRANSCENDENTAL_CYCLES: Cycles = Cycles(4);
@@ -19,21 +19,16 @@ const PIPE_BY_CLASS: [Option<Pipe>; Class::ALL.len()] = {
     pipes
 };
 
-/// The unit that executes a record, if it needs one, and for how long. A length of 0 means that it is unknown.
+/// The unit that executes a record of this class, if it needs one, and for how long. A length of 0 means that it is
+/// unknown.
 #[inline(always)]
-pub(in crate::analysis) fn unit_of(record: &Instruction, site: Option<Site>) -> Option<(Pipe, Cycles)> {
-    if record.category == Category::Immed {
-        return None;
-    }
-    let class = match site {
+pub(super) fn unit_of(record: &Instruction, site: Option<Site>, class: Class) -> (Option<Pipe>, Cycles) {
+    match site {
         Some(site) if site.is_matrix_work(record) => {
-            return Some((Pipe::Matrix, site.matrix_cycles(record).unwrap_or_default()));
+            (Some(Pipe::Matrix), site.matrix_cycles(record).unwrap_or_default())
         }
-        Some(site) => site.class(),
-        None => record.class(),
-    };
-    let pipe = PIPE_BY_CLASS[class as usize]?;
-    Some((pipe, issue_cycles(record).max(Cycles(1))))
+        _ => (PIPE_BY_CLASS[class as usize], issue_cycles(record).max(Cycles(1))),
+    }
 }
 
 #[inline]
