@@ -3,22 +3,18 @@
 use std::slice;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::budget::place_windows;
 use super::census::count_kept_waves;
 use super::diagnosis::why_incomplete;
-use super::host_time::Calendar;
 use super::needs::Needs;
 use super::options::Options;
 use super::outbox::StreamSummary;
-use super::plan::{Plan, Planned, Request};
-use super::spare::SpareBuffers;
+use super::plan::Plan;
+use super::planning::{plan_for_describing, plans_for_reading};
 use super::stream_reader::StreamReader;
-use crate::code::disassemble_all;
+use crate::Result;
 use crate::input::{Capture, UnreadableStream};
 use crate::model::{CaptureInfo, CaptureSummary, Cycles, Damage, DamageReport, printable};
-use crate::{Error, Result};
 
 /// A capture that is ready to be read: surveyed, aligned, and with its code found.
 ///
@@ -47,21 +43,18 @@ pub struct CaptureReader {
 }
 
 impl CaptureReader {
-    /// Prepares one capture. It is an [`Error::NothingSelected`] if the filter keeps nothing of it.
+    /// Prepares one capture. It is an [`Error::NothingSelected`](crate::Error::NothingSelected) if the filter keeps nothing of it.
     pub fn new(capture: &Capture, options: &Options, needs: Needs) -> Result<Self> {
         Ok(Self::all(slice::from_ref(capture), options, needs)?.swap_remove(0))
     }
 
     /// Prepares those of `captures` that the filter keeps, on rayon's current pool. If it keeps none, that is an
-    /// [`Error::NothingSelected`].
+    /// [`Error::NothingSelected`](crate::Error::NothingSelected).
     ///
     /// They share their code objects, their dates and the budget of events.
     pub fn all(captures: &[Capture], options: &Options, needs: Needs) -> Result<Vec<Self>> {
         options.expect_bytes(captures.iter().map(Capture::stream_bytes).sum());
-        let mut plans = plan_all(captures, &request(options, needs, true))?;
-        disassemble_all(plans.iter().map(|plan| &*plan.code), || options.is_cancelled());
-        options.stop_if_cancelled()?;
-        plans.iter().try_for_each(|plan| plan.code.check_machine())?;
+        let mut plans = plans_for_reading(captures, options, needs)?;
         if needs.kept_waves {
             plans.iter_mut().try_for_each(count_kept_waves)?;
         }
@@ -114,55 +107,12 @@ impl CaptureReader {
 
 /// Finds what a capture holds by the quick scan, without decoding its waves.
 pub fn survey(capture: &Capture, options: &Options) -> Result<CaptureInfo> {
-    let needs = Needs { timeline: true, ..Needs::records_only() };
-    let plan = plan_all(slice::from_ref(capture), &request(options, needs, false))?.swap_remove(0);
+    let plan = plan_for_describing(capture, options)?;
     let mut info = Arc::unwrap_or_clone(plan.info);
     for warning in plan.code.warnings() {
         info.warn(warning);
     }
     Ok(info)
-}
-
-fn request(options: &Options, needs: Needs, reads_waves: bool) -> Request {
-    let code_cache = options.code_cache.clone().unwrap_or_default();
-    Request { options: Arc::new(options.clone()), needs, code_cache, spare: SpareBuffers::default(), reads_waves }
-}
-
-/// The dated plans of the captures that the filter keeps. There is at least one.
-fn plan_all(captures: &[Capture], request: &Request) -> Result<Vec<Plan>> {
-    const MOST_REASONS: usize = 8;
-    let plan = |capture: &Capture| {
-        let planned = Plan::of(capture, request);
-        // The other captures come between this one's survey and its decoding, and would all add to resident memory.
-        if captures.len() > 1 {
-            for stream in &capture.streams {
-                stream.forget();
-            }
-        }
-        planned
-    };
-    let planned: Vec<_> = captures.par_iter().map(plan).collect();
-    let mut plans = Vec::new();
-    let mut reasons = Vec::new();
-    for planned in planned {
-        match planned? {
-            Planned::Kept(plan) => plans.push(plan),
-            Planned::Excluded(reason) => reasons.push(reason),
-        }
-    }
-    if captures.is_empty() {
-        return Err(Error::NothingSelected("no capture was given".into()));
-    }
-    if plans.is_empty() {
-        reasons.truncate(MOST_REASONS);
-        return Err(Error::NothingSelected(reasons.join("; ")));
-    }
-    let mut calendar = Calendar::new(&request.options);
-    for plan in &mut plans {
-        let modified = plan.modified;
-        calendar.date(plan.info_mut(), modified);
-    }
-    Ok(plans)
 }
 
 fn report_unreadable(stream: &UnreadableStream, capture: &CaptureInfo) -> DamageReport {

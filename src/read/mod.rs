@@ -25,6 +25,7 @@ mod needs;
 mod options;
 mod outbox;
 mod plan;
+mod planning;
 mod producer;
 mod refiner;
 mod relay;

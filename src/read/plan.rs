@@ -27,6 +27,8 @@ pub(super) struct Request {
     pub spare: SpareBuffers,
     /// Whether waves will be read. If the description is all that is wanted, no instruction is listed.
     pub reads_waves: bool,
+    /// Whether the survey is to find [`StreamPlan::volumes`].
+    pub counts_volumes: bool,
 }
 
 #[derive(Clone)]
@@ -139,8 +141,7 @@ impl Plan {
 
 fn survey_depth(capture: &Capture, request: &Request) -> Depth {
     let filter = &request.options.filter;
-    let keeps_whole_streams = !filter.selects_places() && !filter.selects_dispatches() && filter.cycles.is_none();
-    if request.needs.has_budget() && keeps_whole_streams {
+    if request.counts_volumes {
         return Depth::WithVolumes;
     }
     let is_needed = request.needs.timeline
