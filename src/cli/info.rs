@@ -121,34 +121,39 @@ fn write_capture(out: &mut dyn Write, capture: &CaptureInfo) -> io::Result<()> {
     let bytes = capture.streams.iter().map(|stream| stream.bytes).sum();
     writeln!(out, ", {engines}, {}, {} cycles", size(bytes), Grouped(capture.span.end.cycles.0))?;
 
-    write_table(out, capture.streams.iter().map(stream_row).collect())?;
-
-    let mut dispatch_rows: Vec<_> = capture.selected_dispatches().map(dispatch_row).collect();
-    dispatch_rows.extend(capture.assumed_granules());
-    write_table(out, dispatch_rows)?;
+    write_rows(out, &capture.streams, stream_row)?;
+    let dispatches: Vec<_> = capture.selected_dispatches().collect();
+    write_rows(out, &dispatches, |info| dispatch_row(info))?;
+    if let Some(note) = capture.assumed_granules() {
+        write_row(out, &note)?;
+    }
 
     let mut code_rows: Vec<_> = capture.code_objects.iter().filter_map(code_object_row).collect();
     let without_file = capture.code_objects.len() - code_rows.len();
     if without_file > 0 {
         code_rows.push(format!("{} loaded whose file is not here", counted(without_file as u64, "code object")));
     }
-    write_table(out, code_rows)?;
+    write_rows(out, &code_rows, String::clone)?;
 
     if !capture.counter_names.is_empty() {
-        write_table(out, vec![format!("counters: {}", capture.counter_names.join(", "))])?;
+        write_row(out, &format!("counters: {}", capture.counter_names.join(", ")))?;
     }
     Ok(())
 }
 
-fn write_table(out: &mut dyn Write, rows: Vec<String>) -> io::Result<()> {
-    for row in rows.iter().take(LISTED_ROWS) {
-        writeln!(out, "  {}", printable(row))?;
+fn write_rows<T>(out: &mut dyn Write, items: &[T], row_of: impl Fn(&T) -> String) -> io::Result<()> {
+    for item in items.iter().take(LISTED_ROWS) {
+        write_row(out, &row_of(item))?;
     }
-    if rows.len() > LISTED_ROWS {
-        let unlisted = rows.len() - LISTED_ROWS;
-        writeln!(out, "  and {} more, which --json lists", Grouped(unlisted as u64))?;
+    if items.len() > LISTED_ROWS {
+        let unlisted = items.len() - LISTED_ROWS;
+        write_row(out, &format!("and {} more, which --json lists", Grouped(unlisted as u64)))?;
     }
     Ok(())
+}
+
+fn write_row(out: &mut dyn Write, row: &str) -> io::Result<()> {
+    writeln!(out, "  {}", printable(row))
 }
 
 fn stream_row(stream: &StreamInfo) -> String {

@@ -450,3 +450,14 @@ fn rocprofv2_names_its_kernel_and_code_objects_in_a_text_file() {
     assert!(ran.json()["instructions_with_address"].as_u64().unwrap() > 0);
     assert!(folder.run("info c --no-code").ok().out.contains("dispatch 31: tiled_gemm"));
 }
+
+#[test]
+fn info_counts_the_dispatches_that_it_does_not_list_and_still_names_its_units() {
+    let mut script = Script::new(sqtt2perfetto::Generation::Gfx11);
+    for number in 0..45 {
+        script.dispatch(100 + 1000 * number, 0, 0x1000);
+    }
+    let out = Folder::new().write("many.att", script.assemble(0)).run("info many.att").ok().out;
+    assert_eq!(out.matches("  dispatch ").count(), 40);
+    assert!(out.contains("  and 5 more, which --json lists\n  the chip is unknown, so VGPRs"), "{out}");
+}
