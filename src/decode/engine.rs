@@ -74,6 +74,12 @@ impl Engine {
         self.output.items.push(Item::Event(Event { time, offset, kind }));
     }
 
+    /// As [`Self::emit_at`], for the commonest kinds. It makes the event in its place, since copying a fresh one stalls.
+    #[inline(always)]
+    pub fn emit_with(&mut self, time: Cycles, offset: u64, kind: impl FnOnce() -> EventKind) {
+        self.output.items.extend(std::iter::once_with(|| Item::Event(Event { time, offset, kind: kind() })));
+    }
+
     pub fn hardware_event(&mut self, token: &Token, event: HardwareEvent) {
         if self.minor_events {
             self.emit(token, EventKind::Hardware(event));
@@ -100,7 +106,7 @@ impl Engine {
         let value = token.get(Field::Value) as u32;
         if self.minor_events {
             let write = RegisterWrite { queue, space, address: address as u16, value, gfx9: self.is_gfx9 };
-            self.emit(token, EventKind::Register(write));
+            self.emit_with(token.time, token.offset(), || EventKind::Register(write));
         }
         match (space, address) {
             (RegisterSpace::Global, global::USERDATA_2) => self.write_userdata(token, queue, Userdata::Two, value),

@@ -40,11 +40,17 @@ impl States {
     /// The wave is in `state` from `time` on, or from the time that its states have reached if that is later.
     #[inline(always)]
     pub fn enter(&mut self, state: State, time: Cycles, log: &mut Vec<StateSpan>) {
-        self.lasts_to = self.lasts_to.max(time);
+        self.go_on_to(time);
         if state != self.current {
             self.log_current(log);
             self.current = state;
         }
+    }
+
+    /// The current state lasts at least until `time`.
+    #[inline(always)]
+    pub fn go_on_to(&mut self, time: Cycles) {
+        self.lasts_to = self.lasts_to.max(time);
     }
 
     /// The wave has stalled during `span`, which is not empty, and now executes.

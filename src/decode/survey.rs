@@ -169,7 +169,7 @@ impl Surveyor {
         if self.survey.launches.len() > limit { Err(InputProblem::TooManyDispatches { limit }) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn event(&mut self, event: &Event, traced: Option<TracedPlace>) {
         let offset = event.offset as usize;
         match &event.kind {
@@ -183,6 +183,7 @@ impl Surveyor {
         }
     }
 
+    #[inline(never)]
     fn wave_start(&mut self, occupant: &Occupant, time: Cycles, traced: Option<TracedPlace>) {
         let traced_waves = u64::from(traced.is_some_and(|traced| traced.holds(occupant.place)));
         self.cu_held_wave[usize::from(occupant.place.cu)] = true;
@@ -202,6 +203,7 @@ impl Surveyor {
     }
 
     /// A saved wave can end twice, so the counts of running waves stop at 0.
+    #[inline(never)]
     fn wave_end(&mut self, occupant: &Occupant, time: Cycles, offset: usize) {
         self.running_waves = self.running_waves.saturating_sub(1);
         widen(&mut self.survey.busy, time);
@@ -216,6 +218,7 @@ impl Surveyor {
         self.survey.launches.get_mut(occupant.dispatch? as usize)
     }
 
+    #[inline(never)]
     fn dispatch(&mut self, dispatch: Dispatch, time: Cycles, offset: usize) {
         if self.running_waves == 0 {
             self.quiet_offset = offset;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::batch::OwnedItem;
 use crate::decode::{self, Records};
-use crate::model::{Cures, DamageReport, Event, EventKind, StreamInfo, Wave};
+use crate::model::{Cures, Damage, DamageReport, Event, EventKind, StreamInfo, Wave};
 
 /// The totals of one stream, after the filters.
 #[derive(Clone, Debug, Default)]
@@ -41,22 +41,27 @@ impl Outbox {
         Self { items: Vec::new(), summary, spare: Vec::new(), path: stream.path.clone(), se: stream.se, cures }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_event(&mut self, event: Event) {
         match &event.kind {
             EventKind::WaveStart(_) => self.summary.waves += 1,
             EventKind::ShaderData(_) => self.summary.shader_data_words += 1,
-            EventKind::Damage(damage) => self.summary.damage.push(DamageReport {
-                path: damage.file().unwrap_or(&self.path).into(),
-                se: self.se,
-                offset: event.offset,
-                time: event.time,
-                damage: damage.clone(),
-                cure: (self.cures.damage)(damage),
-            }),
+            EventKind::Damage(damage) => self.note_damage(damage, &event),
             _ => {}
         }
         self.items.push(OwnedItem::Event(event));
+    }
+
+    #[cold]
+    fn note_damage(&mut self, damage: &Damage, event: &Event) {
+        self.summary.damage.push(DamageReport {
+            path: damage.file().unwrap_or(&self.path).into(),
+            se: self.se,
+            offset: event.offset,
+            time: event.time,
+            damage: damage.clone(),
+            cure: (self.cures.damage)(damage),
+        });
     }
 
     /// Records that were not stitched have no addresses, and looking for some would cost a pass over them.

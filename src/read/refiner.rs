@@ -103,7 +103,7 @@ impl Refiner {
         self.code.listing()
     }
 
-    #[inline]
+    #[inline(always)]
     fn event(&mut self, mut event: Event) {
         self.latest_offset = event.offset;
         match &mut event.kind {

@@ -122,10 +122,16 @@ impl Layout {
         self.length / BITS_PER_NIBBLE
     }
 
+    /// The bits of a word that hold its prefix.
+    #[inline(always)]
+    pub const fn prefix_mask(&self) -> u32 {
+        (1 << self.prefix_bits) - 1
+    }
+
     /// Whether `word` starts with its prefix.
     #[inline(always)]
     pub fn is_prefix_of(&self, word: u32) -> bool {
-        word & ((1 << self.prefix_bits) - 1) == u32::from(self.prefix)
+        word & self.prefix_mask() == u32::from(self.prefix)
     }
 
     /// The token's fields, lowest first.

@@ -54,7 +54,7 @@ pub(crate) use rdna_frames::Run;
 pub(crate) use rdna_reader::StampMeaning;
 pub(crate) use reader::{Frames, Reader};
 pub(crate) use rocm_header::RocmHeader;
-pub(crate) use scan::{Method, TokenBuffer};
+pub(crate) use scan::{Method, TokenBuffer, vectorized};
 pub(crate) use set::TokenSet;
 pub(crate) use short_token::{Origin, ShortToken};
 pub use timed::Token;

@@ -1,5 +1,7 @@
 //! The framed tokens of a part of a stream from gfx10 on, which another thread can then act on.
 
+use std::slice;
+
 use super::nibble::Nibble;
 use super::scan::{Entry, TokenBuffer};
 use super::timed::{Token, TokenHead};
@@ -9,9 +11,8 @@ use crate::model::Cycles;
 #[derive(Default)]
 pub(crate) struct RdnaFrames {
     pub rare_tokens: Vec<Token>,
-    entries: Vec<Entry>,
-    /// The first bits of each entry's token. After a mispredicted branch, they are then one load away.
-    words: Vec<u32>,
+    /// Each has the first bits of its token. After a mispredicted branch, they are then one load away.
+    entries: Vec<(Entry, u32)>,
     runs: Vec<RunEnd>,
 }
 
@@ -25,10 +26,7 @@ struct RunEnd {
 
 /// What a [`TokenBuffer`] held, as an iterator over its tokens.
 pub(crate) struct Run<'a> {
-    entries: &'a [Entry],
-    words: &'a [u32],
-    /// The index of the next token.
-    next: usize,
+    entries: slice::Iter<'a, (Entry, u32)>,
     /// The position and the time from which the entries count.
     start: Nibble,
     clock: u64,
@@ -38,9 +36,8 @@ impl Run<'_> {
     /// The next token, if its first bits are accepted.
     #[inline(always)]
     pub fn next_if(&mut self, accept: impl FnOnce(u32) -> bool) -> Option<TokenHead> {
-        let word = self.words.get(self.next).copied().filter(|&word| accept(word))?;
-        let entry = self.entries[self.next];
-        self.next += 1;
+        let &(entry, word) = self.entries.as_slice().first().filter(|&&(_, word)| accept(word))?;
+        self.entries.next();
         Some(TokenHead {
             time: Cycles(self.clock.wrapping_add(entry.delta())),
             position: self.start + entry.position(),
@@ -62,18 +59,13 @@ impl RdnaFrames {
     pub fn clear(&mut self) {
         self.rare_tokens.clear();
         self.entries.clear();
-        self.words.clear();
         self.runs.clear();
     }
 
-    /// Adds a run, and gives its entries and words for the reader to put in order.
     #[inline(always)]
-    pub(super) fn push_run(&mut self, buffer: &TokenBuffer, last: Option<Token>) -> (&mut [Entry], &mut [u32]) {
-        let first = self.entries.len();
-        self.entries.extend_from_slice(buffer.entries());
-        self.words.extend_from_slice(buffer.words());
+    pub(super) fn push_run(&mut self, buffer: &TokenBuffer, last: Option<Token>) {
+        self.entries.extend(buffer.entries().iter().copied().zip(buffer.words().iter().copied()));
         self.runs.push(RunEnd { entries: self.entries.len(), start: buffer.start, clock: buffer.clock, last });
-        (&mut self.entries[first..], &mut self.words[first..])
     }
 
     /// Each run with the token after it, which may be of any kind.
@@ -82,8 +74,7 @@ impl RdnaFrames {
         let mut first = 0;
         self.runs.iter().map(move |end| {
             let own = std::mem::replace(&mut first, end.entries)..end.entries;
-            let (entries, words) = (&self.entries[own.clone()], &self.words[own]);
-            (Run { entries, words, next: 0, start: Nibble(end.start), clock: end.clock }, end.last.as_ref())
+            (Run { entries: self.entries[own].iter(), start: Nibble(end.start), clock: end.clock }, end.last.as_ref())
         })
     }
 }

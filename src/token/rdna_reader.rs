@@ -6,7 +6,7 @@ use super::names::{Field, Kind};
 use super::nibble::Nibble;
 use super::rdna;
 use super::rdna_frames::RdnaFrames;
-use super::scan::{self, Entry, Method, ScanPoint, TokenBuffer};
+use super::scan::{self, Entry, Leaps, Method, ScanPoint, TokenBuffer};
 use super::set::TokenSet;
 use super::timed::Token;
 use crate::limits;
@@ -94,19 +94,30 @@ impl RdnaReader {
     /// The next token, if it is whole. A STAMP's time does not have its value yet.
     #[inline(always)]
     fn peek(&self, bytes: &[u8]) -> Option<Token> {
+        Some(self.peek_padded(bytes))
+            .filter(|token| self.position + self.length(token.word) <= Nibble::at_byte(bytes.len()))
+    }
+
+    /// As [`Self::peek`], with zeros after the stream's end.
+    #[inline(always)]
+    fn peek_padded(&self, bytes: &[u8]) -> Token {
         let word = self.position.word_in(bytes);
-        if self.position + self.length(word) > Nibble::at_byte(bytes.len()) {
-            return None;
-        }
         let time = Cycles(self.clock + self.set.first_byte(word as u8).whole_delta(word as u32));
-        Some(Token { layout: self.set.starting_with(word as u8), word, time, position: self.position })
+        Token { layout: self.set.starting_with(word as u8), word, time, position: self.position }
     }
 
     /// The next token. Intact streams often end inside one, which is dropped.
     #[inline(always)]
     pub fn next(&mut self, bytes: &[u8]) -> Option<Token> {
-        let Token { mut layout, word, mut time, position } = self.peek(bytes)?;
-        self.position += self.length(word);
+        let token = self.peek(bytes)?;
+        Some(self.take(bytes, token, self.length(token.word)))
+    }
+
+    /// Moves on past the token that has been peeked at, and completes it.
+    #[inline(always)]
+    fn take(&mut self, bytes: &[u8], peeked: Token, length: usize) -> Token {
+        let Token { mut layout, word, mut time, position } = peeked;
+        self.position += length;
         if self.set.first_byte(word as u8).concerns_reader {
             match layout.kind {
                 Kind::Stamp => match self.time_after_stamp(bytes, Token { layout, word, time, position }) {
@@ -119,7 +130,7 @@ impl RdnaReader {
             self.skip_extension(bytes, layout.kind);
         }
         self.clock = time.0;
-        Some(Token { layout, word, time, position })
+        Token { layout, word, time, position }
     }
 
     #[inline(always)]
@@ -213,14 +224,35 @@ impl RdnaReader {
     }
 
     /// As [`Self::frame`], but leaves out nearly all frequent tokens.
-    pub fn frame_rare(&mut self, bytes: &[u8], limit: usize, frames: &mut RdnaFrames) {
+    pub fn frame_rare(&mut self, bytes: &[u8], method: Method, limit: usize, frames: &mut RdnaFrames) {
         frames.clear();
-        while self.offset() < limit {
-            self.skip_frequent(bytes, Method::Fastest, limit);
-            let Some(token) = self.next(bytes) else { break };
-            if !self.only_passes_time(&token) {
-                frames.rare_tokens.push(token);
+        let mut leaps = Leaps::new();
+        while leaps.cover(method, &self.set.scan_tables, &bytes[..limit.min(bytes.len())], self.offset()) {
+            // With a token's length from the leaps, the next need not wait until it has been read. That gains 3 %.
+            while let Some(length) = self.follow(&leaps) {
+                let token = self.take(bytes, self.peek_padded(bytes), length);
+                self.add_rare(token, frames);
             }
+        }
+        while self.offset() < limit {
+            self.skip_frequent(bytes, method, limit);
+            let Some(token) = self.next(bytes) else { break };
+            self.add_rare(token, frames);
+        }
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, leaps: &Leaps) -> Option<usize> {
+        let mut at = ScanPoint { position: self.position.0, delta: self.clock };
+        let length = leaps.follow(&mut at);
+        (self.position, self.clock) = (Nibble(at.position), at.delta);
+        length
+    }
+
+    #[inline(always)]
+    fn add_rare(&self, token: Token, frames: &mut RdnaFrames) {
+        if !self.only_passes_time(&token) {
+            frames.rare_tokens.push(token);
         }
     }
 
@@ -255,14 +287,16 @@ impl RdnaReader {
                 buffer.push(ScanPoint { position: position.0, delta }, token.head().word);
             }
         }
-        let (entries, words) = frames.push_run(buffer, left_over);
-        if self.set.generation <= Generation::Gfx11 {
-            scan::vectorized(
-                method,
-                #[inline(always)]
-                || advance_ready_tokens(entries, words, buffer.clock),
-            );
-        }
+        scan::vectorized(
+            method,
+            #[inline(always)]
+            || {
+                if self.set.generation <= Generation::Gfx11 {
+                    advance_ready_tokens(buffer);
+                }
+                frames.push_run(buffer, left_over);
+            },
+        );
     }
 
     #[inline(always)]
@@ -298,10 +332,11 @@ impl RdnaReader {
 
 /// On gfx10 and gfx11, WAVE_READY is sent one cycle late. This moves each to the end of the cycle before.
 #[inline(always)]
-fn advance_ready_tokens(entries: &mut [Entry], words: &mut [u32], clock: u64) {
+fn advance_ready_tokens(buffer: &mut TokenBuffer) {
     // At the start of the stream the buffer counts from cycle -1, to which nothing may move.
-    let counts_from_before_zero = clock == u64::MAX;
+    let counts_from_before_zero = buffer.clock == u64::MAX;
     let earliest_delta = u64::from(counts_from_before_zero);
+    let (entries, words) = buffer.entries_and_words_mut();
     for first in (0..words.len()).step_by(u64::BITS as usize) {
         // Searching a vector at a time makes decoding gfx11 3 % quicker.
         let group = words[first..].iter().zip(0..u64::BITS);

@@ -85,7 +85,7 @@ impl Reader {
     pub fn frame_rare(&mut self, bytes: &[u8], limit: usize, frames: &mut Frames) {
         match self {
             Self::Gfx9(reader) => reader.frame_rare(bytes, limit, &mut frames.gfx9),
-            Self::Rdna(reader) => reader.frame_rare(bytes, limit, &mut frames.rdna),
+            Self::Rdna(reader) => reader.frame_rare(bytes, Method::Fastest, limit, &mut frames.rdna),
         }
     }
 }

@@ -4,6 +4,8 @@ use super::assemble::Assembler;
 use super::gfx9::misc::TIME_RESET;
 use super::names::Field::{self, *};
 use super::names::Kind;
+use super::rdna_frames::RdnaFrames;
+use super::rdna_reader::RdnaReader;
 use super::scan::Method;
 use super::timed::Token;
 use super::tokens::Tokens;
@@ -222,6 +224,54 @@ fn wave_ready_is_moved_wherever_it_lies_in_a_run() {
     for method in Method::ALL {
         let framed = Tokens::of_stream(Gfx11, &bytes).frame(method).into_iter().take(601);
         assert_eq!(Vec::from_iter(framed.map(|(nibble, time, _)| (nibble, time))), expected, "{method:?}");
+    }
+}
+
+/// The tokens other than padding and the frequent ones, as steps of 1 kB frame them, and the clock at the end.
+fn rare_tokens(generation: Generation, bytes: &[u8], method: Method) -> (Vec<String>, Cycles) {
+    let mut reader = RdnaReader::new(generation, bytes);
+    let mut frames = RdnaFrames::default();
+    let mut rows = Vec::new();
+    while !reader.at_end(bytes) {
+        let limit = reader.offset() + 1000;
+        reader.frame_rare(bytes, method, limit, &mut frames);
+        assert!(frames.rare_tokens.iter().all(|token| token.offset() < limit as u64));
+        rows.extend(frames.rare_tokens.iter().filter(|token| is_rare(token)).map(Token::to_string));
+    }
+    (rows, reader.clock())
+}
+
+fn is_rare(token: &Token) -> bool {
+    use Kind::{AluExec, Immed, ImmedMask, Inst, MemExec, Misc, Nop, Time, TimeMedium, Valu, WaveReady};
+    match token.kind() {
+        AluExec | Immed | ImmedMask | Inst | MemExec | Nop | Time | TimeMedium | Valu | WaveReady => false,
+        Misc => token.fields().any(|(field, value)| field != Delta && value != 0),
+        _ => true,
+    }
+}
+
+#[test]
+fn each_method_finds_the_rare_tokens_that_reading_all_finds() {
+    let next = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
+    let noise = Vec::from_iter(std::iter::successors(Some(1), next).map(|state| (state >> 56) as u8).take(30_000));
+    for generation in Generation::ALL.into_iter().filter(|&generation| generation != Gfx9) {
+        let mut stream = Assembler::new(generation, 0, 0, &[]);
+        for number in 0..3000 {
+            // So many long steps of time in a row add up to more than a byte holds.
+            match number % 100 {
+                0 => stream.token(Kind::WaveEnd, &[]),
+                1..50 => stream.token(Kind::Time, &[(Delta, 15 - number / 100 % 16)]),
+                _ => stream.token(Kind::Inst, &[(Delta, number % 4)]),
+            };
+        }
+        let bytes = [stream.finish(), noise.clone()].concat();
+        let all = Vec::from_iter(Tokens::of_stream(generation, &bytes));
+        let expected = Vec::from_iter(all.iter().filter(|token| is_rare(token)).map(Token::to_string));
+        assert!(expected.len() > 1000);
+        for method in Method::ALL {
+            let (found, end) = rare_tokens(generation, &bytes, method);
+            assert!(found == expected && end == all[all.len() - 1].time, "{generation} by {method:?}");
+        }
     }
 }
 

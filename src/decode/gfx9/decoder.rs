@@ -16,7 +16,7 @@ use crate::model::{
     Category, CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
 };
 use crate::token::gfx9::{self, INST, ISSUE, SLOTS_PER_SIMD, TICK, misc};
-use crate::token::{Field, Frames, Kind, Origin, ShortToken, Token};
+use crate::token::{Field, Frames, Kind, Method, Origin, ShortToken, Token, vectorized};
 
 /// A WAVE_START with a larger `Count` than a wave has lanes saves or restores a context.
 const LANES: u64 = 64;
@@ -40,7 +40,8 @@ impl Family for Gfx9Decoder {
         let frames = &frames.gfx9;
         let mut records = RecordCount::default();
         for (simd, count) in records.by_shard.iter_mut().enumerate() {
-            *count = frames.issues(simd).iter().map(|token| records_opened(token.word())).sum();
+            let issues = frames.issues(simd);
+            *count = vectorized(Method::Fastest, || issues.iter().map(|token| records_opened(token.word())).sum());
         }
         let mut whole_tokens = frames.whole_tokens(bytes);
         for &short in frames.others() {

@@ -143,12 +143,13 @@ impl RdnaDecoder {
         }
     }
 
-    /// Nearly all rare tokens are of two kinds, which are spared the set-up that the others need.
+    /// Nearly all rare tokens are of three kinds, which are spared the set-up that the others need.
     #[inline(always)]
     fn rare_token(&mut self, engine: &mut Engine, token: &Token) {
         match token.kind() {
             Kind::Reg => self.register(engine, token),
             Kind::Stamp => self.stamp(engine, token),
+            Kind::Misc => self.misc(engine, token),
             _ => self.other_token(engine, token),
         }
     }
@@ -162,7 +163,6 @@ impl RdnaDecoder {
             Kind::Header => self.header(engine, token),
             Kind::Unknown => engine.damage(token, Damage::BadToken),
             Kind::BadStamp => engine.damage(token, Damage::BadTime),
-            Kind::Misc => self.misc(engine, token),
             Kind::WaveStart | Kind::WaveStartExt => {
                 let count = token.get(Field::Count);
                 if SAVE_COUNTS.contains(&count) {
@@ -249,25 +249,30 @@ impl RdnaDecoder {
         }
     }
 
+    #[cold]
     fn loss(&mut self, engine: &mut Engine, token: &Token) {
         self.simd.forget_executions();
         engine.damage(token, Damage::TokensLost);
     }
 
+    #[inline(always)]
     fn misc(&mut self, engine: &mut Engine, token: &Token) {
         if token.flag(Field::Lost) {
             self.loss(engine, token);
         }
         if token.flag(Field::Save) {
-            engine.pairing.excuse();
-            for wave in self.simd.waves.iter_mut().flatten() {
-                wave.enter_handler();
-            }
+            self.begin_saving(engine);
         }
-        for (flag, name) in MISC_EVENTS {
-            if token.flag(flag) {
-                engine.hardware_event(token, HardwareEvent::named(name));
-            }
+        if engine.minor_events {
+            report_flags(engine, token);
+        }
+    }
+
+    #[cold]
+    fn begin_saving(&mut self, engine: &mut Engine) {
+        engine.pairing.excuse();
+        for wave in self.simd.waves.iter_mut().flatten() {
+            wave.enter_handler();
         }
     }
 
@@ -289,7 +294,7 @@ impl RdnaDecoder {
 
     fn emit_held_sample(&mut self, engine: &mut Engine) {
         if let Some(sample) = self.held_sample.take() {
-            engine.emit_at(sample.time, sample.offset, EventKind::Realtime(sample.tick));
+            engine.emit_with(sample.time, sample.offset, || EventKind::Realtime(sample.tick));
         }
     }
 
@@ -383,6 +388,15 @@ impl RdnaDecoder {
             wave.abandon(engine);
         }
         count
+    }
+}
+
+#[inline(never)]
+fn report_flags(engine: &mut Engine, misc: &Token) {
+    for (flag, name) in MISC_EVENTS {
+        if misc.flag(flag) {
+            engine.hardware_event(misc, HardwareEvent::named(name));
+        }
     }
 }
 

@@ -186,12 +186,12 @@ impl TracedSimd {
     /// Takes a VALU token, and those of the same wave that follow it at once. That makes decoding 7 % quicker.
     #[inline(always)]
     fn plain_valus(&mut self, first: TokenHead, rest: &mut Run) {
-        let slot_of = |word| VALU.bits(Field::Slot).short().of(word) as u8;
+        const KIND_AND_SLOT: u32 = VALU.prefix_mask() | VALU.bits(Field::Slot).in_place() as u32;
         let op_of = |word| Op { cycles: 1 + VALU.bits(Field::Twice).short().of(word), ..Op::VALU };
-        if let Some(wave) = self.slot(slot_of(first.word))
+        if let Some(wave) = self.slot(VALU.bits(Field::Slot).short().of(first.word) as u8)
             && wave.issue(op_of(first.word), first.time)
         {
-            let is_like_first = |word| VALU.is_prefix_of(word) & (slot_of(word) == slot_of(first.word));
+            let is_like_first = |word: u32| (word ^ first.word) & KIND_AND_SLOT == 0;
             let more = std::iter::from_fn(|| rest.next_if(is_like_first));
             wave.go_on_issuing(more.map(|head| (op_of(head.word), head.time)));
         }

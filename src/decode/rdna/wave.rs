@@ -73,10 +73,18 @@ impl TracedWave {
         if self.in_handler {
             return false;
         }
-        let start = if self.states.current() == State::Stall { self.states.lasts_to().min(time) } else { time };
-        let mut record = Instruction::new(op.category, start, time, Cycles(op.cycles.into()));
-        record.matrix = op.effect == Effect::Matrix;
-        self.enter(State::Exec, time);
+        let record_from = |start| Instruction {
+            matrix: op.effect == Effect::Matrix,
+            ..Instruction::new(op.category, start, time, Cycles(op.cycles.into()))
+        };
+        let record = if self.states.current() == State::Exec {
+            self.states.go_on_to(time);
+            record_from(time)
+        } else {
+            let start = if self.states.current() == State::Stall { self.states.lasts_to().min(time) } else { time };
+            self.enter(State::Exec, time);
+            record_from(start)
+        };
         push_and_prefetch(&mut self.log.records, record);
         true
     }
@@ -84,7 +92,7 @@ impl TracedWave {
     /// More instructions issue after one that has left a record, with no stall between. None is a matrix instruction.
     #[inline(always)]
     pub fn go_on_issuing(&mut self, issues: impl Iterator<Item = (Op, Cycles)>) {
-        let mut latest = self.states.lasts_to();
+        let mut latest = Cycles(0);
         for (op, time) in issues {
             push_and_prefetch(
                 &mut self.log.records,
@@ -92,7 +100,7 @@ impl TracedWave {
             );
             latest = time;
         }
-        self.enter(State::Exec, latest);
+        self.states.go_on_to(latest);
     }
 
     /// Handles an INST token. Returns whether it left a record that a unit executes.

@@ -79,6 +79,10 @@ impl TokenBuffer {
         &self.words[..self.count]
     }
 
+    pub(in crate::token) fn entries_and_words_mut(&mut self) -> (&mut [Entry], &mut [u32]) {
+        (&mut self.entries[..self.count], &mut self.words[..self.count])
+    }
+
     /// A vector scan asks for the entry of a block's first position, which may lie just before the buffer's start.
     /// That wraps, and comes right once a token's place within the block is added.
     #[inline(always)]

@@ -68,7 +68,7 @@ pub(in crate::token) fn scan_rdna(
 
 /// Runs a plain loop, compiled for the widest vectors that `method` may use. That makes decoding 3 to 6 % quicker.
 #[inline(always)]
-pub(in crate::token) fn vectorized<T>(method: Method, work: impl FnOnce() -> T) -> T {
+pub(crate) fn vectorized<T>(method: Method, work: impl FnOnce() -> T) -> T {
     match method {
         #[cfg(target_arch = "x86_64")]
         Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.run(work),

@@ -10,6 +10,7 @@ mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
 mod buffer;
+mod leaps;
 mod method;
 mod portable;
 mod sift;
@@ -21,8 +22,10 @@ mod tests;
 
 pub(crate) use buffer::TokenBuffer;
 pub(super) use buffer::{Entry, ScanPoint};
+pub(super) use leaps::Leaps;
 pub use method::Method;
-pub(super) use method::{scan_gfx9, scan_rdna, vectorized};
+pub(crate) use method::vectorized;
+pub(super) use method::{scan_gfx9, scan_rdna};
 pub(super) use portable::MARGIN;
 pub(super) use sift::SiftedList;
 pub(super) use tables::ScanTables;
