@@ -65,6 +65,11 @@ impl Engine {
         id
     }
 
+    pub fn trace(&mut self, place: TracedPlace) {
+        self.traced = place;
+        self.output.items.push(Item::Traced(place));
+    }
+
     pub fn emit(&mut self, token: &Token, kind: EventKind) {
         self.emit_at(token.time, token.offset(), kind);
     }

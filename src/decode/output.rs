@@ -1,6 +1,6 @@
 //! What the decoder hands on.
 
-use crate::model::{Address, Event, Instruction, StateSpan, Wave, WaveId};
+use crate::model::{Address, Event, Instruction, StateSpan, TracedPlace, Wave, WaveId};
 
 /// The address of one of a wave's records, as a token gave it.
 #[derive(Clone, Copy, Debug)]
@@ -25,6 +25,8 @@ pub(crate) struct Records {
 /// Most items are events, which are quicker to move if a wave does not make them larger.
 pub(crate) enum Item {
     Event(Event),
+    /// From here on, the waves of this place are the traced ones.
+    Traced(TracedPlace),
     Begin(Box<Wave>),
     Records(WaveId, Records),
     /// The wave ends with these last records.

@@ -88,17 +88,22 @@ impl Survey {
         let mut surveyor = Surveyor::new(stream.generation);
         let mut volumes = with_volumes.then(|| Volumes::new(stream.bytes.len()));
         let mut output = StepOutput::default();
+        let mut traced = decoder.engine().traced;
         while decoder.step(&mut output) {
             if is_cancelled() {
                 return Err(Error::Cancelled);
             }
-            let traced = decoder.engine().traced;
             for item in &output.items {
-                let Item::Event(event) = item else { continue };
-                if let Some(volumes) = &mut volumes {
-                    volumes.add_event(event, traced);
+                match item {
+                    Item::Event(event) => {
+                        if let Some(volumes) = &mut volumes {
+                            volumes.add_event(event, traced);
+                        }
+                        surveyor.event(event, Some(traced));
+                    }
+                    Item::Traced(place) => traced = *place,
+                    _ => {}
                 }
-                surveyor.event(event, Some(traced));
             }
             output.items.clear();
             if let Some(volumes) = &mut volumes {

@@ -211,6 +211,7 @@ impl Decoded {
     fn add(&mut self, item: Item) -> Option<Records> {
         match item {
             Item::Event(event) => self.events.push(event),
+            Item::Traced(_) => {}
             Item::Begin(wave) => self.waves.push(DecodedWave { wave: *wave, ..DecodedWave::default() }),
             Item::Records(id, records) => return Some(self.waves[id.0 as usize].append(records)),
             Item::End(wave, records) => {

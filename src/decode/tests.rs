@@ -350,3 +350,15 @@ fn a_survey_can_be_cancelled() {
     let cancelled = Survey::of_cancellable(&Script::new(Gfx9).stream(), TRACED_CU, false, || true);
     assert!(matches!(cancelled, Err(Error::Cancelled)));
 }
+
+#[test]
+fn the_survey_counts_a_wave_as_traced_by_the_header_before_it() {
+    let elsewhere = Place { cu: 2, simd: 3, slot: 0 };
+    let script = || {
+        let mut script = Script::new(Gfx11);
+        script.start(1, WAVE).start(2, NEIGHBOUR).start(3, elsewhere);
+        script.then(Kind::Header, &[(Version, 3), (Cu, 2), (Simd, 3)]).start(4, WAVE).start(5, elsewhere);
+        script
+    };
+    assert_eq!((script().decode().waves.len(), survey(&mut script()).traced_waves), (3, 3));
+}

@@ -206,7 +206,7 @@ impl RdnaDecoder {
             engine.vacate_all(token);
         }
         let place = token.place();
-        engine.traced = TracedPlace { cu: place.cu, simd: Some(place.simd) };
+        engine.trace(TracedPlace { cu: place.cu, simd: Some(place.simd) });
         engine.silent_barrier_waits |= token.flag(Field::NoBarrierWait);
         self.simd.ops.fill(self.set.generation, token);
     }
