@@ -24,7 +24,7 @@ use crate::model::{Cycles, Event, Instruction, StateSpan, Wave, WaveId, WaveShar
 pub struct Analyzer<O: Observer> {
     observer: O,
     waves: FxHashMap<WaveId, OpenWave<O>>,
-    /// Those of the latest part of a wave. They are kept for their memory.
+    /// These are of the latest part of a wave, and are kept for their memory.
     notes: Notes,
     /// The key is the CU and the SIMD.
     simds: BTreeMap<(u8, u8), SimdPipes>,

@@ -1,6 +1,6 @@
 //! A run of a wave's records, with what the analyses know of them.
 
-use super::notes::{Halt, Note, Notes};
+use super::notes::{Holdup, Note, Notes};
 use super::observations::{Dependency, Executed};
 use crate::code::{FunctionSites, Site};
 use crate::model::Instruction;
@@ -13,24 +13,24 @@ pub struct Executions<'a> {
     first_number: u64,
     function: Option<FunctionSites<'a>>,
     /// These are in order, and all are among the records.
-    halts: &'a [Halt],
+    holdups: &'a [Holdup],
     retired: &'a [Dependency],
 }
 
 /// The records of a part of a wave that have not yet been cut into [`Executions`].
-pub(super) struct Uncut<'a>(Executions<'a>);
+pub(super) struct RecordsLeft<'a>(Executions<'a>);
 
-impl<'a> Uncut<'a> {
+impl<'a> RecordsLeft<'a> {
     #[inline]
     pub fn new(records: &'a [Instruction], first_number: u64, notes: &'a Notes) -> Self {
-        let Notes { by_record, halts } = notes;
+        let Notes { by_record, holdups } = notes;
         Self(Executions {
             records,
             notes: by_record,
             first_number,
             function: None,
-            halts: &halts.list,
-            retired: &halts.retired,
+            holdups: &holdups.list,
+            retired: &holdups.retired,
         })
     }
 
@@ -45,10 +45,10 @@ impl<'a> Uncut<'a> {
         let rest = &mut self.0;
         let mut run = Executions { function: site.map(|site| site.siblings()), ..*rest };
         rest.first_number += count as u64;
-        let halt_count = rest.halts.iter().take_while(|halt| halt.number < rest.first_number).count();
+        let holdup_count = rest.holdups.iter().take_while(|holdup| holdup.number < rest.first_number).count();
         (run.records, rest.records) = rest.records.split_at(count);
         (run.notes, rest.notes) = rest.notes.split_at(count);
-        (run.halts, rest.halts) = rest.halts.split_at(halt_count);
+        (run.holdups, rest.holdups) = rest.holdups.split_at(holdup_count);
         run
     }
 }
@@ -63,11 +63,11 @@ impl<'a> Executions<'a> {
     /// Each of them in turn.
     #[inline(always)]
     pub fn iter(self) -> impl Iterator<Item = Executed<'a>> {
-        let mut halts = self.halts.iter().peekable();
-        self.without_waits().map(
+        let mut holdups = self.holdups.iter().peekable();
+        self.without_dependencies().map(
             #[inline(always)]
-            move |executed| match halts.next_if(|halt| halt.number == executed.number) {
-                Some(halt) => self.with_halt(executed, halt),
+            move |executed| match holdups.next_if(|holdup| holdup.number == executed.number) {
+                Some(holdup) => self.with_holdup(executed, holdup),
                 None => executed,
             },
         )
@@ -75,7 +75,7 @@ impl<'a> Executions<'a> {
 
     /// As [`Self::iter`], but quicker. It does not say what a wait or a barrier was held up by.
     #[inline(always)]
-    pub(super) fn without_waits(self) -> impl ExactSizeIterator<Item = Executed<'a>> {
+    pub(super) fn without_dependencies(self) -> impl ExactSizeIterator<Item = Executed<'a>> {
         self.records.iter().zip(self.notes).enumerate().map(
             #[inline(always)]
             move |(index, (record, note))| self.executed(index, record, note),
@@ -84,10 +84,10 @@ impl<'a> Executions<'a> {
 
     /// Only the waits and the barriers.
     #[inline(always)]
-    pub(super) fn halts(self) -> impl Iterator<Item = Executed<'a>> {
-        self.halts.iter().map(move |halt| {
-            let index = (halt.number - self.first_number) as usize;
-            self.with_halt(self.executed(index, &self.records[index], &self.notes[index]), halt)
+    pub(super) fn holdups(self) -> impl Iterator<Item = Executed<'a>> {
+        self.holdups.iter().map(move |holdup| {
+            let index = (holdup.number - self.first_number) as usize;
+            self.with_holdup(self.executed(index, &self.records[index], &self.notes[index]), holdup)
         })
     }
 
@@ -108,8 +108,8 @@ impl<'a> Executions<'a> {
     }
 
     #[inline(always)]
-    fn with_halt(&self, executed: Executed<'a>, halt: &Halt) -> Executed<'a> {
-        let waited_for = &self.retired[halt.waited_for.clone()];
-        Executed { waited_for, blocked_by: halt.blocked_by, likeliest: halt.likeliest, ..executed }
+    fn with_holdup(&self, executed: Executed<'a>, holdup: &Holdup) -> Executed<'a> {
+        let waited_for = &self.retired[holdup.waited_for.clone()];
+        Executed { waited_for, blocked_by: holdup.blocked_by, likeliest: holdup.likeliest, ..executed }
     }
 }

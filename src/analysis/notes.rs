@@ -13,7 +13,7 @@ use crate::model::{Category, Class, Cycles, Instruction};
 #[derive(Default)]
 pub(super) struct Notes {
     pub by_record: Vec<Note>,
-    pub halts: Halts,
+    pub holdups: Holdups,
 }
 
 #[derive(Clone, Copy)]
@@ -31,26 +31,26 @@ pub(super) struct Note {
 
 /// The waits and barriers among some records.
 #[derive(Default)]
-pub(super) struct Halts {
-    pub list: Vec<Halt>,
+pub(super) struct Holdups {
+    pub list: Vec<Holdup>,
     /// What all the waits retired.
     pub retired: Vec<Dependency>,
 }
 
 /// What only a wait or a barrier has. The fields are those of [`Executed`](super::Executed).
-pub(super) struct Halt {
+pub(super) struct Holdup {
     pub number: u64,
     pub blocked_by: Option<IdleCause>,
     pub likeliest: Option<Dependency>,
-    /// This is a part of [`Halts::retired`].
+    /// This is a part of [`Holdups::retired`].
     pub waited_for: Range<usize>,
 }
 
 impl Notes {
     pub fn clear(&mut self) {
         self.by_record.clear();
-        self.halts.list.clear();
-        self.halts.retired.clear();
+        self.holdups.list.clear();
+        self.holdups.retired.clear();
     }
 }
 

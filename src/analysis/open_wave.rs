@@ -1,9 +1,9 @@
 //! Runs the analyses that need only one wave: its waits, turns and loops.
 //!
-//! Each goes through a whole part of the wave in a short loop of its own, and they share a note on each record. A report
-//! takes a tenth less time so than with one loop for all.
+//! Each goes through a whole part of the wave in a short loop of its own, and they share a note on each record. That
+//! makes a report about a tenth quicker than one loop for all.
 
-use super::executions::Uncut;
+use super::executions::RecordsLeft;
 use super::handover::{BarrierArrival, Handover};
 use super::leg::Leg;
 use super::loops::LoopTracker;
@@ -52,7 +52,7 @@ impl<O: Observer> OpenWave<O> {
         self.turns.book_records(records, &notes.by_record, listing);
         self.pass_on_turns(listing, observer, &mut handover);
         handover.pipes.add_work(records, &notes.by_record, observer);
-        self.pass_on_records(Uncut::new(records, self.records_seen, notes), listing, observer);
+        self.pass_on_records(RecordsLeft::new(records, self.records_seen, notes), listing, observer);
         self.records_seen += records.len() as u64;
         handover.visits = self.loops.take_visits();
         handover
@@ -106,10 +106,10 @@ impl<O: Observer> OpenWave<O> {
     /// Fills `notes` for the wave's next records.
     fn annotate(&mut self, records: &[Instruction], listing: &Listing, notes: &mut Notes) {
         notes.clear();
-        let (waits, halts, first_number) = (&mut self.waits, &mut notes.halts, self.records_seen);
+        let (waits, holdups, first_number) = (&mut self.waits, &mut notes.holdups, self.records_seen);
         notes.by_record.extend(listing.with_sites(records).enumerate().map(move |(index, (record, site))| {
             let mut note = Note::of(record, site);
-            waits.step(record, first_number + index as u64, site, &mut note, halts);
+            waits.step(record, first_number + index as u64, site, &mut note, holdups);
             note
         }));
     }
@@ -120,9 +120,9 @@ impl<O: Observer> OpenWave<O> {
         observer.stretches(&mut self.observed, Stretches { start, queued: &stretches, listing });
         if let Some(leg) = &mut self.leg {
             let mut in_legs = 0;
-            for Arrival { site, time, stretches: before } in arrivals {
-                leg.extend(&stretches[in_legs..before]);
-                in_legs = before;
+            for Arrival { site, time, stretches_before } in arrivals {
+                leg.extend(&stretches[in_legs..stretches_before]);
+                in_legs = stretches_before;
                 let leg = std::mem::replace(leg, Leg::starting_at(time));
                 handover.arrivals.push(BarrierArrival { site, time, leg });
             }
@@ -132,12 +132,52 @@ impl<O: Observer> OpenWave<O> {
     }
 
     /// Cuts the records where a pass through a loop may begin or end.
-    fn pass_on_records<'a>(&mut self, mut rest: Uncut<'a>, listing: &'a Listing, observer: &mut O) {
+    fn pass_on_records<'a>(&mut self, mut rest: RecordsLeft<'a>, listing: &'a Listing, observer: &mut O) {
         while let Some((first, later)) = rest.records().split_first() {
             let site = listing.site(first);
             self.loops.step(site, first.start, listing, observer, &mut self.observed);
             let run = rest.cut_off(1 + self.loops.uneventful_records(later), site);
             observer.instructions(&mut self.observed, run);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::{Executed, WaitKind, WaveCause};
+    use crate::code::ListingBuilder;
+    use crate::model::{Category, Chip, Cycles, Place, WaveId};
+
+    impl Observer for Vec<WaveCause> {
+        type Wave = ();
+
+        fn begin_wave(&mut self, _: &Wave) {}
+
+        fn instruction(&mut self, _: &mut (), executed: &Executed) {
+            self.push(executed.cause);
+        }
+    }
+
+    #[test]
+    fn a_wait_before_the_window_retires_only_what_it_is_for() {
+        let listing = ListingBuilder::new(Chip::named("gfx1200").unwrap())
+            .function("kernel", 0)
+            .instruction(0, "flat_load_b32 v0, v[0:1]")
+            .instruction(12, "ds_load_b32 v2, v3")
+            .instruction(20, "s_wait_loadcnt 0x0")
+            .instruction(24, "s_wait_dscnt 0x0")
+            .build();
+        let categories = [Category::Flat, Category::Lds, Category::Immed, Category::Immed];
+        let record = |number: usize| {
+            let time = Cycles(10 * number as u64);
+            listing.site_at(number).unwrap().attach(Instruction::new(categories[number], time, time, Cycles(1)))
+        };
+        let mut wave = Wave::new(WaveId(0), Place::default(), Cycles(25)..Cycles(40));
+        wave.lead_in.records = (0..3).map(record).collect();
+        let mut causes = Vec::new();
+        let mut open = OpenWave::begin(&wave, &mut causes);
+        open.take_records(&wave, &[record(3)], &listing, &mut Notes::default(), &mut causes);
+        assert_eq!(causes, [WaveCause::Wait(WaitKind::Lds)]);
     }
 }

@@ -29,11 +29,10 @@ pub(super) struct Arrival {
     /// The barrier's site index.
     pub site: usize,
     pub time: Cycles,
-    /// How many of the stretches lie before that.
-    pub stretches: usize,
+    pub stretches_before: usize,
 }
 
-/// A record, with what matters only at a barrier.
+/// A record whose turn is booked apart from the plain ones: at a barrier, after one, or at the end of a part.
 #[derive(Clone, Copy)]
 struct Turn {
     record: Instruction,
@@ -120,7 +119,7 @@ impl TurnTracker {
         }
         self.booked.add_gap(record, note, end);
         if let Some(site) = note.activity().site().filter(|_| turn.arrives) {
-            let arrival = Arrival { site, time: self.booked.end, stretches: self.booked.stretches.len() };
+            let arrival = Arrival { site, time: self.booked.end, stretches_before: self.booked.stretches.len() };
             self.booked.arrivals.push(arrival);
         }
         self.booked.add_record(record, note, end);

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::cause::{CauseCode, WaitKind};
 use super::keys::IdleCause;
-use super::notes::{Halt, Halts, Note};
+use super::notes::{Holdup, Holdups, Note};
 use super::observations::Dependency;
 use crate::code::{CounterUse, Site};
 use crate::model::{Category, Class, Cycles, Instruction, set_bits};
@@ -71,10 +71,17 @@ struct Outstanding {
 }
 
 impl WaitTracker {
-    /// Takes the record with this number. If it is a wait or a barrier, this adds it to `halts`, and notes what its time
+    /// Takes the record with this number. If it is a wait or a barrier, this adds it to `holdups`, and notes what its time
     /// is booked to.
     #[inline(always)]
-    pub fn step(&mut self, record: &Instruction, number: u64, site: Option<Site>, note: &mut Note, halts: &mut Halts) {
+    pub fn step(
+        &mut self,
+        record: &Instruction,
+        number: u64,
+        site: Option<Site>,
+        note: &mut Note,
+        holdups: &mut Holdups,
+    ) {
         let Some(site) = site else {
             if let Some(kind) = self.step_without_code(record) {
                 note.hold_up(CauseCode::wait(kind));
@@ -86,12 +93,17 @@ impl WaitTracker {
             let dependency = Dependency { number, site: site.index(), start: record.start, issued: record.issued };
             self.raise(counters, dependency, Access { issued: record.issued, kind: WaitKind::of(site.class()) });
         } else if site.class() == Class::Wait {
-            if let Some(kind) = self.wait(record, number, counters, halts) {
+            if let Some(kind) = self.wait(record, number, counters, holdups) {
                 note.hold_up(CauseCode::wait(kind));
             }
         } else if site.class() == Class::Barrier {
             note.hold_up(CauseCode::BARRIER);
-            halts.list.push(Halt { number, blocked_by: Some(IdleCause::Barrier), likeliest: None, waited_for: 0..0 });
+            holdups.list.push(Holdup {
+                number,
+                blocked_by: Some(IdleCause::Barrier),
+                likeliest: None,
+                waited_for: 0..0,
+            });
         }
     }
 
@@ -149,11 +161,11 @@ impl WaitTracker {
         record: &Instruction,
         number: u64,
         counters: &CounterUse,
-        halts: &mut Halts,
+        holdups: &mut Holdups,
     ) -> Option<WaitKind> {
-        let first_retired = halts.retired.len();
-        let likeliest = self.retire(counters, record.end(), &mut halts.retired);
-        halts.retired[first_retired..].sort_unstable_by_key(|dependency| dependency.number);
+        let first_retired = holdups.retired.len();
+        let likeliest = self.retire(counters, record.end(), &mut holdups.retired);
+        holdups.retired[first_retired..].sort_unstable_by_key(|dependency| dependency.number);
         let kind = match likeliest {
             Some((access, _)) => access.kind,
             None if counters.waits == 0 => WaitKind::Other,
@@ -162,11 +174,11 @@ impl WaitTracker {
             None => WaitKind::GlobalMemory,
         };
         let idle_cause = if kind == WaitKind::Lds { IdleCause::Lds } else { IdleCause::GlobalMemory };
-        halts.list.push(Halt {
+        holdups.list.push(Holdup {
             number,
             blocked_by: (counters.waits != 0).then_some(idle_cause),
             likeliest: likeliest.and_then(|(_, dependency)| dependency),
-            waited_for: first_retired..halts.retired.len(),
+            waited_for: first_retired..holdups.retired.len(),
         });
         (likeliest.is_some() || blocked(record)).then_some(kind)
     }

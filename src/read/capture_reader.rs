@@ -43,7 +43,8 @@ pub struct CaptureReader {
 }
 
 impl CaptureReader {
-    /// Prepares one capture. It is an [`Error::NothingSelected`](crate::Error::NothingSelected) if the filter keeps nothing of it.
+    /// Prepares one capture. It is an [`Error::NothingSelected`](crate::Error::NothingSelected) if the filter keeps
+    /// nothing of it.
     pub fn new(capture: &Capture, options: &Options, needs: Needs) -> Result<Self> {
         Ok(Self::all(slice::from_ref(capture), options, needs)?.swap_remove(0))
     }

@@ -54,7 +54,8 @@ pub(super) struct Sweep {
 impl Sweep {
     /// The next work, and the time that it fills, lies within `span`.
     pub fn look_ahead(&mut self, span: Range<Cycles>, listing: &Listing, observer: &mut impl Observer) {
-        self.wants_slices = observer.pipe_detail(&(span.start.min(self.now)..span.end)) > PipeDetail::Exposures;
+        let from_now = span.start.min(self.now)..span.end.max(self.now);
+        self.wants_slices = observer.pipe_detail(&from_now) > PipeDetail::Exposures;
         if let Some(owner) = self.owner.as_ref().filter(|_| !self.wants_slices) {
             self.gap.close(&mut |slice| owner.report_idle(slice, listing, observer));
         }

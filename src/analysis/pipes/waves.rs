@@ -44,7 +44,9 @@ impl Resident {
         }
     }
 
-    pub fn add(&mut self, stretches: Vec<QueuedStretch>) {
+    pub fn add(&mut self, mut stretches: Vec<QueuedStretch>) {
+        // The backlog has to bound the memory, and a damaged stream can have far fewer stretches than records.
+        stretches.shrink_to(2 * stretches.len());
         if let Some(last) = stretches.last() {
             self.known_until = last.end;
             self.later_stretches += stretches.len();

@@ -192,14 +192,14 @@ impl Observer for Profiler {
     fn instruction(&mut self, wave: &mut ProfiledWave, executed: &Executed) {
         let tally = &mut self.tallies[wave.tally];
         tally.add_records([*executed].into_iter(), &mut wave.work, &mut wave.busy_until);
-        tally.add_halt(executed);
+        tally.add_holdup(executed);
     }
 
     fn instructions(&mut self, wave: &mut ProfiledWave, executions: Executions) {
         let tally = &mut self.tallies[wave.tally];
-        tally.add_records(executions.without_waits(), &mut wave.work, &mut wave.busy_until);
-        for halt in executions.halts() {
-            tally.add_halt(&halt);
+        tally.add_records(executions.without_dependencies(), &mut wave.work, &mut wave.busy_until);
+        for holdup in executions.holdups() {
+            tally.add_holdup(&holdup);
         }
     }
 

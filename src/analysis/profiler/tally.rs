@@ -73,7 +73,7 @@ impl Tally {
 
     /// Adds what only a wait or a barrier has.
     #[inline]
-    pub fn add_halt(&mut self, executed: &Executed) {
+    pub fn add_holdup(&mut self, executed: &Executed) {
         let Some((cause, site)) = executed.blocked_by.zip(executed.site) else { return };
         self.sites.add_wait(site.index(), executed);
         // The time of the other waits is known from their stretches.

@@ -61,7 +61,7 @@ impl<'a> Cursor<'a> {
         self.position += length;
     }
 
-    /// Lets `write` add a few short fields.
+    /// Lets `write` add a few short fields, which must take under 256 bytes in all.
     #[inline(always)]
     pub fn short<R>(&mut self, write: impl FnOnce(&mut ShortFields) -> R) -> R {
         let start = self.position;
@@ -106,7 +106,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Writes fields of under 256 bytes in all, with one check for room. Drawing runs a third fewer instructions for it.
+/// Writes a few fields with one check for room. Drawing runs a third fewer instructions for it.
 pub(super) struct ShortFields<'a> {
     room: &'a mut [u8; ShortFields::ROOM],
     /// The position of the room in its buffer.
@@ -167,7 +167,7 @@ impl ShortFields<'_> {
     }
 }
 
-/// Gives its length.
+/// Returns how many bytes it wrote.
 #[cold]
 #[inline(never)]
 fn write_long_varint(mut room: &mut [u8], value: u64) -> u8 {

@@ -1,7 +1,8 @@
 //! The quick scan: passes over the frequent tokens, adding up their deltas, and stops at the next rare one.
 //!
 //! It can also note in a [`TokenBuffer`] where the frequent tokens lie, which is how the decoder frames them.
-//! A [`SiftedList`] then sorts those of gfx9, with the same choice of vectors.
+//! A [`SiftedList`] then sorts those of gfx9, with the same choice of vectors. Where only the rare tokens are wanted,
+//! [`Leaps`] can take the scan's place.
 //!
 //! Rare are registers, events, wave starts and ends, and whatever else does more to the clock than add a small delta.
 

@@ -10,6 +10,8 @@ use crate::token::scan::tables::ScanTables;
 
 /// Each doubling waits for the one before it, so this many blocks take turns. One at a time takes half as long again.
 const GROUP: usize = 8;
+/// Only padding makes a block hold more than 33 tokens, and it then takes two leaps.
+const DOUBLINGS: usize = Jumps::DOUBLINGS - 1;
 const BLOCK_BYTES: usize = BLOCK / 2;
 
 impl Avx512 {
@@ -38,7 +40,7 @@ fn find_leaps(tables: &ScanTables, bytes: &[u8], lengths: &mut [u8], deltas: &mu
             own_deltas[index] = _mm512_mask_mov_epi8(block.deltas, is_rare, all(Leaps::UNKNOWN_DELTA));
             group[index] = Jumps::single(&block);
         }
-        for _ in 0..Jumps::DOUBLINGS {
+        for _ in 0..DOUBLINGS {
             for jumps in &mut group {
                 jumps.double();
             }
