@@ -11,8 +11,6 @@ use crate::{Error, Result};
 /// A short ring stays in the caches. On two threads, 8 items make `check` up to a fifth quicker than 16.
 const ITEMS_PER_THREAD: usize = 4;
 const MOST_ITEMS: usize = 16;
-/// Fewer items than this are not worth waking another thread for.
-const WORTH_A_THREAD: usize = 2;
 
 /// Works on one item. Only the first stage may break, to say that it had no further item to fill in.
 pub(super) type Work<'a, T> = Box<dyn FnMut(&RwLock<T>) -> Result<ControlFlow<()>> + Send + 'a>;
@@ -96,21 +94,22 @@ impl<'a, T> Board<'a, T> {
         done_by_all + if is_first { self.items } else { 0 } - items_done
     }
 
-    /// Of the stages that no worker runs, the one with the longest backlog, and that backlog.
-    fn busiest(&self) -> Option<(usize, usize)> {
+    /// Of the stages that have a backlog and no worker, the one with the longest.
+    fn busiest(&self) -> Option<usize> {
         let unattended = (0..self.stages.len()).filter(|&stage| self.stages[stage].work.is_some());
-        unattended.map(|stage| (stage, self.backlog(stage))).max_by_key(|&(_, backlog)| backlog)
+        unattended.max_by_key(|&stage| self.backlog(stage)).filter(|&stage| self.backlog(stage) > 0)
     }
 
     fn take_busiest(&mut self) -> Option<(usize, Work<'a, T>)> {
-        let (stage, _) = self.busiest().filter(|&(_, backlog)| backlog > 0)?;
+        let stage = self.busiest()?;
         Some((stage, self.stages[stage].work.take()?))
     }
 
     /// Says whether another worker should start, and if so counts it.
+    ///
+    /// One waiting item is enough. Waiting for two lets idle threads fall asleep, and makes `check` 2 to 10 % slower.
     fn call_for_help(&mut self) -> bool {
-        let is_worthwhile =
-            self.free_threads > 0 && self.busiest().is_some_and(|(_, backlog)| backlog >= WORTH_A_THREAD);
+        let is_worthwhile = self.free_threads > 0 && self.busiest().is_some();
         self.free_threads -= usize::from(is_worthwhile);
         is_worthwhile
     }
