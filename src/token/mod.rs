@@ -32,6 +32,7 @@ pub(crate) mod gfx9;
 mod gfx9_frames;
 mod gfx9_reader;
 mod jump_check;
+mod late_ready;
 mod layout;
 mod names;
 mod nibble;

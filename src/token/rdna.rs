@@ -17,8 +17,17 @@ const RDNA: u8 = GFX10 | GFX11 | GFX12;
 
 /// The most frequent token. MI400's has the same prefix, and other fields.
 pub(crate) const VALU: Layout = layout!(Valu "011" 12, Delta 5:3, Twice 6, Slot 11:7);
+/// gfx12's. The other generations' start with the same three bits.
+pub(crate) const INST: Layout = layout!(Inst "010" 20, Delta 5:3, Twice 6, Slot 11:7, Op 19:12);
+/// MI400's has the same prefix, and is longer.
+pub(crate) const IMMED: Layout = layout!(Immed "1101" 12, Delta 6:4, Slot 11:7);
 /// RDNA 1's has the same prefix, and more slots.
-pub(super) const WAVE_READY: Layout = layout!(WaveReady "10100" 24, Delta 7:5, Slots 23:8);
+pub(crate) const WAVE_READY: Layout = layout!(WaveReady "10100" 24, Delta 7:5, Slots 23:8);
+pub(super) const REG: Layout =
+    layout!(Reg "1001" 64, Delta 6:4, Pipe 8:7, Me 10:9, Context 14:12, Compute 15, Address 31:16, Value 63:32);
+/// That of gfx11 and gfx12. The other generations' have the same prefix and length.
+pub(super) const MISC: Layout =
+    layout!(Misc "1010001" 24, Delta 15:7, Spm 16, Rinse 17, Save 19, StallOn 20, StallOff 21, DidtOn 22, DidtOff 23);
 
 /// Every token, after the generations that have it in this form.
 #[rustfmt::skip]
@@ -44,8 +53,7 @@ static LAYOUTS: &[(u8, Layout)] = &[
     (GFX12 | MI400, layout!(Stamp "0000001" 64, Realtime 7, Lost 8, TimeLost 9, Value 63:12)),
     (GFX10, layout!(Misc "1010001" 24, Delta 15:7, Lost 16, Rinse 17, Save 19, StallOn 20, StallOff 21, DidtOn 22,
         DidtOff 23)),
-    (GFX11 | GFX12, layout!(Misc "1010001" 24, Delta 15:7, Spm 16, Rinse 17, Save 19, StallOn 20, StallOff 21,
-        DidtOn 22, DidtOff 23)),
+    (GFX11 | GFX12, MISC),
     (MI400, layout!(Misc "1010001" 24, Delta 9:7, Spm 10, Rinse 11, Save 12, StallOn 13, StallOff 14, DidtOn 15,
         DidtOff 16, First 18, Last 19, Cluster 23:20)),
 
@@ -64,11 +72,11 @@ static LAYOUTS: &[(u8, Layout)] = &[
     (MI400, layout!(WaveEnd "1000001" 24, Delta 9:7, Array 10, Simd 12:11, Cu 16:13, Slot 21:17)),
 
     (GFX10 | GFX11, layout!(Inst "010" 20, Delta 6:4, Twice 7, Slot 12:8, Op 19:13)),
-    (GFX12, layout!(Inst "010" 20, Delta 5:3, Twice 6, Slot 11:7, Op 19:12)),
+    (GFX12, INST),
     (MI400, layout!(Inst "0010" 24, Delta 5:4, Slot 11:7, Op 20:12)),
     (RDNA, VALU),
     (MI400, layout!(Valu "011" 8, Code 7:4)),
-    (RDNA, layout!(Immed "1101" 12, Delta 6:4, Slot 11:7)),
+    (RDNA, IMMED),
     (MI400, layout!(Immed "1101" 16, Delta 9:7, Slot 14:10)),
     (RDNA1, layout!(ImmedMask "00100" 28, Delta 7:5, Slots 27:8)),
     (RDNA2 | GFX11 | GFX12 | MI400, layout!(ImmedMask "00100" 24, Delta 7:5, Slots 23:8)),
@@ -94,8 +102,7 @@ static LAYOUTS: &[(u8, Layout)] = &[
     (GFX10, layout!(Perf "1000001" 96, Delta 9:7)),
     (MI400, layout!(LdsConfig "00100110" 24, Delta 9:8, Cu 13:10, Split0 16:14, Cu1 20:17, Split1 23:21)),
 
-    (RDNA | MI400, layout!(Reg "1001" 64, Delta 6:4, Pipe 8:7, Me 10:9, Context 14:12, Compute 15, Address 31:16,
-        Value 63:32)),
+    (RDNA | MI400, REG),
     (RDNA | MI400, layout!(RegInit "1110001" 64, Delta 9:7, Vmid 13:10, Pipe 15:14, Me 17:16, Type 19:18, Value 51:20,
         Sync 61:52)),
     (RDNA | MI400, layout!(Event "01100001" 24, Delta 10:8, Bottom 11, Type 13:12, Pipe 15:14, Me 17:16, Id 23:18)),

@@ -1,16 +1,17 @@
 //! Frames the tokens of gfx10 and later, and keeps their clock.
 
 use super::jump_check::{JumpCheck, Sample};
+use super::late_ready::advance_ready_tokens;
 use super::layout::BAD_STAMP;
 use super::names::{Field, Kind};
 use super::nibble::Nibble;
-use super::rdna;
+use super::rdna::{MISC, REG};
 use super::rdna_frames::RdnaFrames;
 use super::scan::{self, Entry, Leaps, Method, ScanPoint, TokenBuffer};
 use super::set::TokenSet;
 use super::timed::Token;
 use crate::limits;
-use crate::model::{Cycles, Generation, set_bits};
+use crate::model::{Cycles, Generation};
 
 /// What a STAMP token means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,14 +111,22 @@ impl RdnaReader {
     #[inline(always)]
     pub fn next(&mut self, bytes: &[u8]) -> Option<Token> {
         let token = self.peek(bytes)?;
-        Some(self.take(bytes, token, self.length(token.word)))
+        Some(self.take(bytes, token))
     }
 
     /// Moves on past the token that has been peeked at, and completes it.
     #[inline(always)]
-    fn take(&mut self, bytes: &[u8], peeked: Token, length: usize) -> Token {
+    fn take(&mut self, bytes: &[u8], peeked: Token) -> Token {
         let Token { mut layout, word, mut time, position } = peeked;
-        self.position += length;
+        // Most rare tokens are of these two kinds, and come in bursts. With a known length, the next need not wait
+        // until this one has been looked up. That makes the survey a tenth quicker, and framing 4 %.
+        for common in [&REG, &MISC] {
+            if common.is_prefix_of(word as u32) {
+                (self.position, self.clock) = (position + common.nibbles().into(), time.0);
+                return peeked;
+            }
+        }
+        self.position += self.length(word);
         if self.set.first_byte(word as u8).concerns_reader {
             match layout.kind {
                 Kind::Stamp => match self.time_after_stamp(bytes, Token { layout, word, time, position }) {
@@ -227,12 +236,8 @@ impl RdnaReader {
     pub fn frame_rare(&mut self, bytes: &[u8], method: Method, limit: usize, frames: &mut RdnaFrames) {
         frames.clear();
         let mut leaps = Leaps::new();
-        while leaps.cover(method, &self.set.scan_tables, &bytes[..limit.min(bytes.len())], self.offset()) {
-            // With a token's length from the leaps, the next need not wait until it has been read. That gains 3 %.
-            while let Some(length) = self.follow(&leaps) {
-                let token = self.take(bytes, self.peek_padded(bytes), length);
-                self.add_rare(token, frames);
-            }
+        while leaps.cover(method, &self.set.scan_tables, bytes, self.offset()..limit) {
+            self.follow(&leaps, bytes, frames);
         }
         while self.offset() < limit {
             self.skip_frequent(bytes, method, limit);
@@ -241,12 +246,19 @@ impl RdnaReader {
         }
     }
 
-    #[inline(always)]
-    fn follow(&mut self, leaps: &Leaps) -> Option<usize> {
-        let mut at = ScanPoint { position: self.position.0, delta: self.clock };
-        let length = leaps.follow(&mut at);
-        (self.position, self.clock) = (Nibble(at.position), at.delta);
-        length
+    /// Adds the rare tokens that the leaps cover. Not inlining this makes the survey 1 % quicker.
+    #[inline(never)]
+    fn follow(&mut self, leaps: &Leaps, bytes: &[u8], frames: &mut RdnaFrames) {
+        loop {
+            let mut at = ScanPoint { position: self.position.0, delta: self.clock };
+            let has_token = leaps.follow(&mut at);
+            (self.position, self.clock) = (Nibble(at.position), at.delta);
+            if !has_token {
+                return;
+            }
+            let token = self.take(bytes, self.peek_padded(bytes));
+            self.add_rare(token, frames);
+        }
     }
 
     #[inline(always)]
@@ -324,40 +336,8 @@ impl RdnaReader {
         // A buffer's entries count from its own clock.
         let base = buffer.as_ref().map_or(self.clock, |buffer| buffer.clock);
         let start = ScanPoint { position: self.position.0, delta: self.clock.wrapping_sub(base) };
-        let end = scan::scan_rdna(method, &self.set.scan_tables, &bytes[..limit.min(bytes.len())], start, buffer);
+        let end = scan::scan_rdna(method, &self.set.scan_tables, bytes, limit, start, buffer);
         self.position = Nibble(end.position);
         self.clock = base.wrapping_add(end.delta);
     }
-}
-
-/// On gfx10 and gfx11, WAVE_READY is sent one cycle late. This moves each to the end of the cycle before.
-#[inline(always)]
-fn advance_ready_tokens(buffer: &mut TokenBuffer) {
-    // At the start of the stream the buffer counts from cycle -1, to which nothing may move.
-    let counts_from_before_zero = buffer.clock == u64::MAX;
-    let earliest_delta = u64::from(counts_from_before_zero);
-    let (entries, words) = buffer.entries_and_words_mut();
-    for first in (0..words.len()).step_by(u64::BITS as usize) {
-        // Searching a vector at a time makes decoding gfx11 3 % quicker.
-        let group = words[first..].iter().zip(0..u64::BITS);
-        let ready: u64 =
-            group.fold(0, |bits, (&word, bit)| bits | (u64::from(rdna::WAVE_READY.is_prefix_of(word)) << bit));
-        for index in set_bits(ready).map(|bit| first + bit) {
-            if entries[index].delta() > earliest_delta {
-                move_to_cycle_before(entries, words, index);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn move_to_cycle_before(entries: &mut [Entry], words: &mut [u32], mut index: usize) {
-    let (entry, word) = (entries[index], words[index]);
-    while index > 0 && entries[index - 1].delta() >= entry.delta() {
-        entries[index] = entries[index - 1];
-        words[index] = words[index - 1];
-        index -= 1;
-    }
-    entries[index] = entry.one_cycle_earlier();
-    words[index] = word;
 }

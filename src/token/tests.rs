@@ -4,9 +4,11 @@ use super::assemble::Assembler;
 use super::gfx9::misc::TIME_RESET;
 use super::names::Field::{self, *};
 use super::names::Kind;
+use super::rdna::{IMMED, INST, MISC, REG, VALU, WAVE_READY};
 use super::rdna_frames::RdnaFrames;
 use super::rdna_reader::RdnaReader;
 use super::scan::Method;
+use super::set::TokenSet;
 use super::timed::Token;
 use super::tokens::Tokens;
 use crate::model::Cycles;
@@ -136,6 +138,29 @@ fn rdna_tokens_are_packed_by_nibbles() {
     assert_eq!(Vec::from_iter(inst.fields()), [(Delta, 1), (Twice, 1), (Slot, 5), (Op, 33)]);
     assert_eq!((inst.has(Op), inst.has(Cu), inst.get(Cu)), (true, false, 0));
     assert_eq!(rows(Gfx12, &bytes[..4]).len(), 2);
+}
+
+#[test]
+fn the_prefixes_that_are_tested_directly_mean_the_same_in_every_generation() {
+    for (generation, slots20) in [(Gfx10, true), (Gfx10, false), (Gfx11, false), (Gfx12, false), (Mi400, false)] {
+        for byte in 0..=u8::MAX {
+            let found = TokenSet::of(generation, slots20).starting_with(byte);
+            for tested in [VALU, INST, IMMED, WAVE_READY, REG, MISC] {
+                // MI400's INST has a longer prefix, so the decoder asks for the kind as well.
+                let has_other_kind = generation == Mi400 && tested.kind == Kind::Inst && found.kind == Kind::Unknown;
+                if !has_other_kind {
+                    assert_eq!(
+                        tested.is_prefix_of(byte.into()),
+                        found.kind == tested.kind,
+                        "{byte:#x} on {generation}"
+                    );
+                }
+            }
+            for skipped in [REG, MISC].iter().filter(|skipped| skipped.kind == found.kind) {
+                assert_eq!(found.length, skipped.length, "{:?} on {generation}", found.kind);
+            }
+        }
+    }
 }
 
 #[test]
@@ -271,6 +296,24 @@ fn each_method_finds_the_rare_tokens_that_reading_all_finds() {
         for method in Method::ALL {
             let (found, end) = rare_tokens(generation, &bytes, method);
             assert!(found == expected && end == all[all.len() - 1].time, "{generation} by {method:?}");
+        }
+    }
+}
+
+#[test]
+fn passing_over_frequent_tokens_stops_at_the_first_from_the_limit_on() {
+    let mut stream = Assembler::new(Gfx12, 0, 0, &[]);
+    for number in 0..2000 {
+        stream.token(if number % 3 == 0 { Kind::Inst } else { Kind::Valu }, &[(Delta, 1)]);
+    }
+    let bytes = stream.finish();
+    for limit in (1..400).chain(2000..2200) {
+        let expected = Tokens::of_stream(Gfx12, &bytes).find(|token| token.offset() >= limit as u64).unwrap();
+        for method in Method::ALL {
+            let mut reader = RdnaReader::new(Gfx12, &bytes);
+            reader.frame_rare(&bytes, method, limit, &mut RdnaFrames::default());
+            let next = reader.next(&bytes).unwrap();
+            assert_eq!((next.position, next.time), (expected.position, expected.time), "{limit} by {method:?}");
         }
     }
 }

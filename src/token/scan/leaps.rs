@@ -3,6 +3,8 @@
 //! A scan has to wait for each block's end, and starts anew after each rare token. Finding all leaps waits for nothing.
 //! That makes `info` on gfx12 about a fifth quicker.
 
+use std::ops::Range;
+
 #[cfg(target_arch = "x86_64")]
 use super::avx512::Avx512;
 use super::buffer::ScanPoint;
@@ -12,12 +14,14 @@ use crate::token::nibble::Nibble;
 
 /// So many positions stay in the nearest cache.
 const POSITIONS: usize = 4096;
+/// All tokens of a leap start within one block of so many positions.
+const BLOCK_POSITIONS: usize = 64;
 
-/// A leap goes over some frequent tokens, or else over one token that has to be read.
+/// A leap goes over some frequent tokens.
 #[repr(C, align(64))]
 pub(in crate::token) struct Leaps {
     lengths: [u8; POSITIONS],
-    /// A token that has to be read has [`Self::UNKNOWN_DELTA`].
+    /// Where there is [`Self::UNKNOWN_DELTA`], no leap starts, and the token has to be read.
     deltas: [u8; POSITIONS],
     start: Nibble,
     /// How many positions from there on have their leaps.
@@ -32,21 +36,24 @@ impl Leaps {
         Self { lengths: [0; _], deltas: [0; _], start: Nibble(0), covered: 0 }
     }
 
-    /// Covers some of `bytes` from `offset` on. Returns false if they are too few, or `method` has no AVX-512.
+    /// Covers the start of `range`. Returns false if that or the stream is too short, or `method` has no AVX-512.
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-    pub fn cover(&mut self, method: Method, tables: &ScanTables, bytes: &[u8], offset: usize) -> bool {
-        self.start = Nibble::at_byte(offset);
+    pub fn cover(&mut self, method: Method, tables: &ScanTables, stream: &[u8], range: Range<usize>) -> bool {
+        self.start = Nibble::at_byte(range.start);
+        self.covered = 0;
+        // No leap from these passes over a token that starts beyond the range.
+        let allowed = Nibble::at_byte(range.len()).0.saturating_sub(BLOCK_POSITIONS);
         #[cfg(target_arch = "x86_64")]
-        if let Some(avx512) = Avx512::detect().filter(|_| method == Method::Fastest) {
-            let rest = bytes.get(offset..).unwrap_or_default();
-            self.covered = avx512.find_leaps(tables, rest, &mut self.lengths, &mut self.deltas);
+        if let Some(avx512) = Avx512::detect().filter(|_| method == Method::Fastest && allowed > 0) {
+            let rest = stream.get(range.start..).unwrap_or_default();
+            self.covered = avx512.find_leaps(tables, rest, &mut self.lengths, &mut self.deltas).min(allowed);
         }
         self.covered > 0
     }
 
-    /// Moves `at` on to a token that has to be read, and gives its length. There is none beyond what is covered.
+    /// Moves `at` on to a token that has to be read. Returns false if it has left what is covered instead.
     #[inline(always)]
-    pub fn follow(&self, at: &mut ScanPoint) -> Option<usize> {
+    pub fn follow(&self, at: &mut ScanPoint) -> bool {
         let covered = self.covered.min(POSITIONS);
         let mut index = at.position - self.start.0;
         while index < covered && self.deltas[index] != Self::UNKNOWN_DELTA {
@@ -54,6 +61,6 @@ impl Leaps {
             index += usize::from(self.lengths[index]);
         }
         at.position = self.start.0 + index;
-        self.lengths[..covered].get(index).map(|&length| length.into())
+        index < covered
     }
 }

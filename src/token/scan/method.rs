@@ -37,7 +37,9 @@ pub(in crate::token) fn scan_gfx9(
 ) -> ScanPoint {
     match method {
         #[cfg(target_arch = "x86_64")]
-        Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.scan::<true>(tables, bytes, start, buffer),
+        Method::Fastest if let Some(avx512) = Avx512::detect() => {
+            avx512.scan::<true>(tables, bytes, bytes.len(), start, buffer)
+        }
         #[cfg(target_arch = "x86_64")]
         Method::Fastest | Method::Avx2 if let Some(avx2) = Avx2::detect() => {
             avx2.scan_gfx9(tables, bytes, start, buffer)
@@ -46,18 +48,22 @@ pub(in crate::token) fn scan_gfx9(
     }
 }
 
-/// As [`scan_gfx9`], for the later generations.
+/// As [`scan_gfx9`] on the first `limit` bytes of `stream`, for the later generations.
 #[inline]
 pub(in crate::token) fn scan_rdna(
     method: Method,
     tables: &ScanTables,
-    bytes: &[u8],
+    stream: &[u8],
+    limit: usize,
     start: ScanPoint,
     buffer: Option<&mut TokenBuffer>,
 ) -> ScanPoint {
+    let bytes = &stream[..limit.min(stream.len())];
     match method {
         #[cfg(target_arch = "x86_64")]
-        Method::Fastest if let Some(avx512) = Avx512::detect() => avx512.scan::<false>(tables, bytes, start, buffer),
+        Method::Fastest if let Some(avx512) = Avx512::detect() => {
+            avx512.scan::<false>(tables, stream, bytes.len(), start, buffer)
+        }
         #[cfg(target_arch = "x86_64")]
         Method::Fastest | Method::Avx2 if let Some(avx2) = Avx2::detect() => {
             avx2.scan_rdna(tables, bytes, start, buffer)

@@ -41,8 +41,6 @@ pub(in crate::token) struct ScanTables {
     pub(super) lengths: NibbleTable,
     /// From gfx10 on, the delta by first byte. It is 0 for a rare token.
     pub(super) deltas: [u8; FIRST_BYTES],
-    /// From gfx10 on, the length of any token by its first byte.
-    pub(super) all_lengths: [u8; FIRST_BYTES],
     /// For shuffles, the delta is split into this base by first nibble, and one row's increment.
     pub(super) base_deltas: NibbleTable,
     pub(super) delta_rows: [DeltaRow; DELTA_ROWS],
@@ -50,13 +48,7 @@ pub(in crate::token) struct ScanTables {
 
 impl ScanTables {
     fn empty() -> Self {
-        Self {
-            lengths: [0; _],
-            deltas: [0; _],
-            all_lengths: [0; _],
-            base_deltas: [0; _],
-            delta_rows: Default::default(),
-        }
+        Self { lengths: [0; _], deltas: [0; _], base_deltas: [0; _], delta_rows: Default::default() }
     }
 
     /// MISC counts as frequent here, although the scan stops at those that do more than pass time.
@@ -87,7 +79,6 @@ impl ScanTables {
                 tables.base_deltas[first] = base.delta;
             }
         }
-        tables.all_lengths = first_bytes.map(|token| token.nibbles);
         tables.deltas =
             std::array::from_fn(|byte| if tables.is_frequent(byte as u8) { first_bytes[byte].delta } else { 0 });
         tables

@@ -1,10 +1,12 @@
-//! The words that a scan notes, held against the stream itself.
+//! What a scan notes, held against the stream itself and against the plain scan.
 
-use super::{Method, ScanPoint, TokenBuffer, scan_gfx9, scan_rdna};
+use super::{MARGIN, Method, ScanPoint, TokenBuffer, scan_gfx9, scan_rdna};
 use crate::model::Generation;
 use crate::token::nibble::Nibble;
 use crate::token::set::TokenSet;
 use crate::token::timed::FIRST_28_BITS;
+
+const START: ScanPoint = ScanPoint { position: 0, delta: 0 };
 
 /// Random bytes, but for the first nibble of each token, which is one of `first_nibbles`.
 fn frequent_tokens(set: &TokenSet, first_nibbles: &[u8]) -> Vec<u8> {
@@ -32,16 +34,38 @@ fn each_method_notes_the_first_bits_of_each_token() {
         let set = TokenSet::of(generation, false);
         let bytes = frequent_tokens(set, first_nibbles);
         let is_gfx9 = generation == Generation::Gfx9;
-        let scan = if is_gfx9 { scan_gfx9 } else { scan_rdna };
         for method in Method::ALL {
             let mut buffer = TokenBuffer::new(|first_nibble| first_nibble != 0);
-            scan(method, &set.scan_tables, &bytes, ScanPoint { position: 0, delta: 0 }, Some(&mut buffer));
+            if is_gfx9 {
+                scan_gfx9(method, &set.scan_tables, &bytes, START, Some(&mut buffer));
+            } else {
+                scan_rdna(method, &set.scan_tables, &bytes, usize::MAX, START, Some(&mut buffer));
+            }
             assert!(buffer.entries().len() > 400);
             for (entry, word) in buffer.entries().iter().zip(buffer.words()) {
                 let start = if is_gfx9 { Nibble::at_byte(entry.position()) } else { Nibble(entry.position()) };
                 let expected = start.word_in(&bytes) as u32;
                 assert_eq!(word & FIRST_28_BITS, expected & FIRST_28_BITS, "{start:?} on {generation} by {method:?}");
             }
+        }
+    }
+}
+
+#[test]
+fn each_method_stops_at_the_same_token_before_any_limit() {
+    let set = TokenSet::of(Generation::Gfx12, false);
+    // The deltas of the second mixture add up to more than a byte holds in most blocks.
+    for first_nibbles in [&[0x0, 0x2, 0x3, 0x4, 0x8, 0xD, 0xE][..], &[0x8, 0x8, 0x8, 0x8, 0x8, 0x3]] {
+        let bytes = &frequent_tokens(set, first_nibbles)[..300];
+        for limit in 0..=bytes.len() + 1 {
+            let [fastest, avx2, portable] = Method::ALL.map(|method| {
+                let mut buffer = TokenBuffer::new(|first_nibble| first_nibble != 0x8);
+                let end = scan_rdna(method, &set.scan_tables, bytes, limit, START, Some(&mut buffer));
+                assert_eq!(scan_rdna(method, &set.scan_tables, bytes, limit, START, None), end);
+                (end, buffer.entries().to_vec())
+            });
+            assert!(fastest == portable && avx2 == portable, "{first_nibbles:?} up to byte {limit}");
+            assert!(Nibble(portable.0.position).byte() + MARGIN > limit.min(bytes.len()));
         }
     }
 }

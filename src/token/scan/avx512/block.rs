@@ -57,6 +57,15 @@ impl<'a> Block<'a> {
             deltas: look_up_bytes(&tables.deltas, first_bytes),
         }
     }
+
+    /// Makes the tokens from `position` on count as rare, so that a walk stops at the first of them.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    pub fn stop_from(&mut self, position: usize) {
+        let earlier = _mm512_cmplt_epu8_mask(by_lane!(|lane| lane), all(position as u8));
+        self.lengths = _mm512_maskz_mov_epi8(earlier, self.lengths);
+        self.deltas = _mm512_maskz_mov_epi8(earlier, self.deltas);
+    }
 }
 
 /// From each position, a jump over some tokens. A rare token holds it, and so does one that reaches out of the block.
@@ -86,6 +95,13 @@ impl Jumps {
             targets: _mm512_mask_mov_epi8(own, stays_in_block, next),
             later_deltas: _mm512_maskz_permutexvar_epi8(stays_in_block, next, block.deltas),
         }
+    }
+
+    /// The positions whose next token starts in the block too.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    pub fn stay_in_block(&self) -> __mmask64 {
+        _mm512_cmplt_epu8_mask(self.next, all(BLOCK as u8))
     }
 
     #[inline]

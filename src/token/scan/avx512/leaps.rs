@@ -4,7 +4,7 @@ use std::arch::x86_64::*;
 
 use super::Avx512;
 use super::block::{Block, Jumps};
-use super::vectors::{BLOCK, all, by_lane, bytes_of, fetch_ahead, look_up_bytes, pick};
+use super::vectors::{BLOCK, all, by_lane, bytes_of, fetch_ahead, pick};
 use crate::token::scan::leaps::Leaps;
 use crate::token::scan::tables::ScanTables;
 
@@ -31,12 +31,11 @@ fn find_leaps(tables: &ScanTables, bytes: &[u8], lengths: &mut [u8], deltas: &mu
         let Some(bytes) = bytes[positions / 2..].get(..(GROUP - 1) * BLOCK_BYTES + BLOCK) else { break };
         fetch_ahead(bytes, GROUP * BLOCK_BYTES);
         let zeros = all(0);
-        let (mut own_lengths, mut own_deltas) = ([zeros; GROUP], [zeros; GROUP]);
+        let mut own_deltas = [zeros; GROUP];
         let mut group = [Jumps { next: zeros, targets: zeros, later_deltas: zeros }; GROUP];
         for index in 0..GROUP {
             let block = Block::of_rdna(tables, &bytes[index * BLOCK_BYTES..]);
             let is_rare = _mm512_testn_epi8_mask(block.lengths, block.lengths);
-            own_lengths[index] = look_up_bytes(&tables.all_lengths, block.first_bytes);
             own_deltas[index] = _mm512_mask_mov_epi8(block.deltas, is_rare, all(Leaps::UNKNOWN_DELTA));
             group[index] = Jumps::single(&block);
         }
@@ -46,11 +45,8 @@ fn find_leaps(tables: &ScanTables, bytes: &[u8], lengths: &mut [u8], deltas: &mu
             }
         }
         for (index, Jumps { next, targets, later_deltas }) in group.into_iter().enumerate() {
-            let sums = _mm512_adds_epu8(own_deltas[index], later_deltas);
-            let is_known = _mm512_cmpneq_epu8_mask(sums, all(Leaps::UNKNOWN_DELTA));
-            let ends = pick(next, targets);
-            lengths[index] = bytes_of(_mm512_mask_sub_epi8(own_lengths[index], is_known, ends, by_lane!(|lane| lane)));
-            deltas[index] = bytes_of(sums);
+            lengths[index] = bytes_of(_mm512_sub_epi8(pick(next, targets), by_lane!(|lane| lane)));
+            deltas[index] = bytes_of(_mm512_adds_epu8(own_deltas[index], later_deltas));
         }
         positions += GROUP * BLOCK;
     }

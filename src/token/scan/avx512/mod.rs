@@ -16,10 +16,11 @@ mod vectors;
 mod walk;
 
 use std::arch::x86_64::*;
+use std::hint::cold_path;
 
 use self::block::Block;
 use self::vectors::{BLOCK, all, fetch_ahead};
-use self::walk::Walk;
+use self::walk::Walker;
 use super::avx2::{Avx2, WORD_BYTES};
 use super::buffer::{ScanPoint, TokenBuffer};
 use super::portable::{self, MARGIN};
@@ -48,25 +49,28 @@ impl Avx512 {
         unsafe { with_features(work) }
     }
 
+    /// Scans the first `limit` bytes of `stream`. It may load more.
     #[inline]
     pub fn scan<const IS_GFX9: bool>(
         self,
         tables: &ScanTables,
-        bytes: &[u8],
+        stream: &[u8],
+        limit: usize,
         mut at: ScanPoint,
         mut buffer: Option<&mut TokenBuffer>,
     ) -> ScanPoint {
+        let bytes = &stream[..limit];
         loop {
             let stop;
             // SAFETY: `self` exists only if the processor has these features.
-            (at, stop) = unsafe { scan_blocks::<IS_GFX9>(tables, bytes, at, buffer.as_deref_mut()) };
+            (at, stop) = unsafe { scan_blocks::<IS_GFX9>(tables, stream, limit, at, buffer.as_deref_mut()) };
             match stop {
-                Stop::RareToken => return at,
+                Stop::Done => return at,
                 Stop::FewBytes if IS_GFX9 => return self.0.scan_gfx9(tables, bytes, at, buffer),
                 Stop::FewBytes => return self.0.scan_rdna(tables, bytes, at, buffer),
                 Stop::LongBlock { end } => {
                     let scan = if IS_GFX9 { portable::scan_gfx9 } else { portable::scan_rdna };
-                    at = scan(tables, &bytes[..end + MARGIN - 1], at, buffer.as_deref_mut());
+                    at = scan(tables, &bytes[..limit.min(end + MARGIN - 1)], at, buffer.as_deref_mut());
                 }
             }
         }
@@ -75,7 +79,8 @@ impl Avx512 {
 
 /// Why [`scan_blocks`] has returned.
 enum Stop {
-    RareToken,
+    /// It has reached a rare token, or its limit.
+    Done,
     /// The sum of the deltas does not fit a byte in the block that ends at this offset.
     LongBlock {
         end: usize,
@@ -88,7 +93,8 @@ enum Stop {
 #[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
 fn scan_blocks<const IS_GFX9: bool>(
     tables: &ScanTables,
-    bytes: &[u8],
+    stream: &[u8],
+    limit: usize,
     mut at: ScanPoint,
     mut buffer: Option<&mut TokenBuffer>,
 ) -> (ScanPoint, Stop) {
@@ -101,11 +107,17 @@ fn scan_blocks<const IS_GFX9: bool>(
     let mut start = all((at.position - in_stream(offset, 0)) as u8);
     // Without a buffer, the deltas are added up only at the end.
     let mut deltas = _mm512_setzero_si512();
+    let walker = Walker::new(buffer.as_deref());
     let stop = loop {
-        let Some(chunk) = bytes.get(offset..offset + loaded_bytes) else { break Stop::FewBytes };
-        let block = if IS_GFX9 { Block::of_gfx9(tables, chunk) } else { Block::of_rdna(tables, chunk) };
+        let Some(chunk) = stream.get(offset..offset + loaded_bytes) else { break Stop::FewBytes };
+        let mut block = if IS_GFX9 { Block::of_gfx9(tables, chunk) } else { Block::of_rdna(tables, chunk) };
+        // Leaving a run's last bytes to the narrower scans would make framing 2 to 4 % slower.
+        if !IS_GFX9 && offset + block_bytes + MARGIN > limit {
+            cold_path();
+            block.stop_from(Nibble::at_byte((limit + 1).saturating_sub(offset + MARGIN)).0);
+        }
         fetch_ahead(chunk, block_bytes);
-        let walk = Walk::new(&block, start);
+        let walk = walker.walk(&block, start);
         match &mut buffer {
             Some(_) if walk.delta == u8::MAX => break Stop::LongBlock { end: offset + block_bytes },
             Some(buffer) => {
@@ -116,7 +128,7 @@ fn scan_blocks<const IS_GFX9: bool>(
         }
         at.position = in_stream(offset, walk.end());
         if walk.end() < BLOCK {
-            break Stop::RareToken;
+            break Stop::Done;
         }
         offset += block_bytes;
         start = walk.next_start();

@@ -1,20 +1,79 @@
 //! The walk through one block, token by token, to its end or to a rare token.
 
 use std::arch::x86_64::*;
+use std::hint::black_box;
 
 use super::block::{Block, Jumps};
 use super::vectors::{BLOCK, ENTRIES_PER_VECTOR, all, by_lane, first_lane, load, look_up, numbers, pick};
 use crate::token::scan::avx2::WORD_BYTES;
 use crate::token::scan::buffer::{Entry, ScanPoint, TokenBuffer};
+use crate::token::scan::tables::NibbleTable;
 
 /// The most vectors that a block's entries fill.
 const VECTORS: usize = BLOCK / ENTRIES_PER_VECTOR;
 
+/// A permute ignores this bit of an index, and so carries it along with a position. It marks one that is not wanted.
+/// Finding those only after the walk makes framing 4 to 8 % slower.
+const LEFT_OUT: u8 = 0x80;
+
+/// What every walk of a scan needs.
+pub(super) struct Walker {
+    /// By first nibble: all ones if such a token is wanted.
+    wanted: NibbleTable,
+    /// For each bit of a lane's number, the lanes that have it.
+    lanes_with_bit: [__mmask64; Jumps::DOUBLINGS],
+}
+
+impl Walker {
+    /// Without a buffer, all frequent tokens are wanted.
+    #[inline(always)]
+    pub fn new(buffer: Option<&TokenBuffer>) -> Self {
+        const LANES_WITH_BIT: [__mmask64; Jumps::DOUBLINGS] = [
+            0xAAAA_AAAA_AAAA_AAAA,
+            0xCCCC_CCCC_CCCC_CCCC,
+            0xF0F0_F0F0_F0F0_F0F0,
+            0xFF00_FF00_FF00_FF00,
+            0xFFFF_0000_FFFF_0000,
+            0xFFFF_FFFF_0000_0000,
+        ];
+        // If the compiler knows these masks, it splits each masked permute into two instructions.
+        let lanes_with_bit = *black_box(&LANES_WITH_BIT);
+        Self { wanted: buffer.map_or([u8::MAX; _], |buffer| buffer.wanted), lanes_with_bit }
+    }
+
+    /// `start` has the first token's position in every lane.
+    #[inline]
+    #[target_feature(enable = "avx512vbmi")]
+    pub fn walk(&self, block: &Block, start: __m512i) -> Walk {
+        let left_out = by_lane!(|lane| lane as u8 | LEFT_OUT);
+        // A rare token has no length, which leaves it out.
+        let is_wanted = _mm512_test_epi8_mask(look_up(&self.wanted, block.first_bytes), block.lengths);
+        let marked = _mm512_mask_mov_epi8(left_out, is_wanted, by_lane!(|lane| lane));
+        let mut jumps = Jumps::single(block);
+        // The lanes beyond the last token all come to rest on it, and are left out.
+        jumps.targets = _mm512_mask_permutexvar_epi8(left_out, jumps.stay_in_block(), jumps.next, marked);
+
+        let mut positions = pick(marked, start);
+        for lanes in self.lanes_with_bit {
+            positions = _mm512_mask_permutexvar_epi8(positions, lanes, positions, jumps.targets);
+            jumps.double();
+        }
+        let Jumps { next, targets, later_deltas } = jumps;
+        Walk {
+            positions,
+            wanted: _mm512_testn_epi8_mask(positions, all(LEFT_OUT)),
+            end: pick(next, pick(targets, start)),
+            later_deltas,
+            delta: first_lane(pick(_mm512_adds_epu8(block.deltas, later_deltas), start)),
+        }
+    }
+}
+
 pub(super) struct Walk {
     /// Where its tokens start, in order.
     positions: __m512i,
-    /// The lanes of `positions` that are in use. The last may be that of a rare token.
-    tokens: __mmask64,
+    /// The lanes of `positions` that hold a wanted token.
+    wanted: __mmask64,
     /// Where it ends, in every lane. That is within the block only if it met a rare token.
     end: __m512i,
     /// By position, the sum of the deltas after the token there. It saturates at 255.
@@ -24,35 +83,6 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    /// `start` has the first token's position in every lane.
-    #[inline]
-    #[target_feature(enable = "avx512vbmi")]
-    pub fn new(block: &Block, start: __m512i) -> Self {
-        const LANES_WITH_BIT: [__mmask64; Jumps::DOUBLINGS] = [
-            0xAAAA_AAAA_AAAA_AAAA,
-            0xCCCC_CCCC_CCCC_CCCC,
-            0xF0F0_F0F0_F0F0_F0F0,
-            0xFF00_FF00_FF00_FF00,
-            0xFFFF_0000_FFFF_0000,
-            0xFFFF_FFFF_0000_0000,
-        ];
-        let mut jumps = Jumps::single(block);
-        let mut positions = start;
-        for lanes in LANES_WITH_BIT {
-            positions = _mm512_mask_permutexvar_epi8(positions, lanes, positions, jumps.targets);
-            jumps.double();
-        }
-        let Jumps { next, targets, later_deltas } = jumps;
-        let last = pick(targets, start);
-        Self {
-            positions,
-            tokens: (_mm512_cmpneq_epu8_mask(positions, last) << 1) | 1,
-            end: pick(next, last),
-            later_deltas,
-            delta: first_lane(pick(_mm512_adds_epu8(block.deltas, later_deltas), start)),
-        }
-    }
-
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
     pub fn end(&self) -> usize {
@@ -66,11 +96,11 @@ impl Walk {
         _mm512_sub_epi8(self.end, all(BLOCK as u8))
     }
 
-    /// Takes a byte for each position, and gives that of each token. The other lanes are 0.
+    /// Takes a byte for each position, and gives that of each wanted token. The other lanes are 0.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
     pub fn of_tokens(&self, by_position: __m512i) -> __m512i {
-        _mm512_maskz_permutexvar_epi8(self.tokens, self.positions, by_position)
+        _mm512_maskz_permutexvar_epi8(self.wanted, self.positions, by_position)
     }
 
     /// Adds the wanted tokens to `buffer`. `base` has the block's first position and the delta at the walk's end.
@@ -78,13 +108,10 @@ impl Walk {
     #[target_feature(enable = "avx512vbmi,avx512vbmi2,popcnt")]
     pub fn gather<const IS_GFX9: bool>(&self, block: &Block, base: ScanPoint, buffer: &mut TokenBuffer) {
         const LOW_BYTE_OF_EACH_ENTRY: __mmask64 = 0x1111_1111_1111_1111;
-        // A rare token has no length, which keeps it out.
-        let is_wanted = self.of_tokens(_mm512_and_si512(look_up(&buffer.wanted, block.first_bytes), block.lengths));
-        let wanted = _mm512_test_epi8_mask(is_wanted, is_wanted);
-        let wanted_positions = _mm512_maskz_compress_epi8(wanted, self.positions);
+        let wanted_positions = _mm512_maskz_compress_epi8(self.wanted, self.positions);
 
         let base = _mm512_set1_epi32(buffer.entry(base).0 as i32);
-        let count = wanted.count_ones() as usize;
+        let count = self.wanted.count_ones() as usize;
         let (entries, words) = buffer.extend::<ENTRIES_PER_VECTOR, VECTORS>(count);
         let mut lanes = by_lane!(|lane| lane / size_of::<Entry>());
         // Always storing as many vectors as most blocks fill spares a branch that cannot be predicted.
