@@ -3,6 +3,7 @@
 //! AMD gives a state only a length, so each begins where the one before it ends. Where gfx9's records overlap, the
 //! spans drift away from the real times.
 
+use std::hint::cold_path;
 use std::ops::Range;
 
 use crate::host::push_and_prefetch;
@@ -50,7 +51,11 @@ impl States {
     /// The current state lasts at least until `time`.
     #[inline(always)]
     pub fn go_on_to(&mut self, time: Cycles) {
-        self.lasts_to = self.lasts_to.max(time);
+        // Unlike `max`, a branch does not wait for the wave's previous token. That makes decoding RDNA 3 % quicker.
+        if time < self.lasts_to {
+            return cold_path();
+        }
+        self.lasts_to = time;
     }
 
     /// The wave has stalled during `span`, which is not empty, and now executes.

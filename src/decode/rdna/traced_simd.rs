@@ -1,14 +1,12 @@
 //! The frequent tokens, which all concern the traced SIMD and name at most a slot.
 
-use std::hint::cold_path;
-
 use super::executions::{Executions, IssuedRecord, Unit};
 use super::ops::{self, Effect, Op, OpTable};
 use super::wave::TracedWave;
 use crate::decode::engine::Engine;
 use crate::decode::volume::RecordCount;
 use crate::model::{Category, Cycles, EventKind, OtherSimdOp, set_bits};
-use crate::token::rdna::{VALU, VALU_CODES};
+use crate::token::rdna::{IMMED, INST, VALU, VALU_CODES, WAVE_READY};
 use crate::token::{Field, Kind, Run, ShortBits, TokenHead, TokenSet};
 
 /// A token's slot has five bits.
@@ -64,21 +62,22 @@ pub(super) struct TracedSimd {
     recent_slots: [Option<u8>; RECENT_SLOTS],
     /// This is there only if exec tokens are to be paired.
     executions: Option<Executions>,
-    /// Whether a VALU token concerns nothing but the wave that it names.
-    has_plain_valus: bool,
 }
 
 impl TracedSimd {
     pub fn new(set: &TokenSet, pair_executions: bool) -> Self {
-        let fields = FrequentFields::of(set);
         Self {
-            has_plain_valus: !pair_executions && !fields.has_ranked_slots(),
             waves: [const { None }; _],
             ops: OpTable::empty(),
-            fields,
+            fields: FrequentFields::of(set),
             recent_slots: [None; _],
             executions: pair_executions.then(Executions::default),
         }
+    }
+
+    /// Whether an instruction's token concerns nothing but the wave that it names.
+    pub fn is_plain(&self) -> bool {
+        self.executions.is_none() && !self.fields.has_ranked_slots()
     }
 
     /// The slot's newest open wave. The remainder changes nothing, but spares a bounds check.
@@ -88,24 +87,37 @@ impl TracedSimd {
     }
 
     /// Handles a token if it is one of the frequent ones, and returns whether it was. It may take more from `rest`.
+    ///
+    /// `IS_PLAIN` must be what [`Self::is_plain`] says.
     #[inline(always)]
-    pub fn frequent_token(&mut self, engine: &mut Engine, kind: Kind, head: &TokenHead, rest: &mut Run) -> bool {
-        // Plain branches for the commonest kinds are predicted better than one jump through a table.
+    pub fn frequent_token<const IS_PLAIN: bool>(
+        &mut self,
+        engine: &mut Engine,
+        kind: Kind,
+        head: &TokenHead,
+        rest: &mut Run,
+    ) -> bool {
+        // Plain branches for the commonest kinds are predicted better than one jump through a table. Testing prefixes
+        // shows a wrong guess before `kind` is looked up, which makes decoding 3 % quicker.
         if VALU.is_prefix_of(head.word) {
-            if self.has_plain_valus {
+            if IS_PLAIN {
                 self.plain_valus(*head, rest);
             } else {
-                // Without code, this hint makes decoding 3 % quicker. With code, a run is 1 to 2 % slower for it.
-                cold_path();
                 self.valu(head.word, head.time);
             }
             return true;
         }
-        if kind == Kind::Inst {
-            self.inst(engine, head);
+        if INST.is_prefix_of(head.word) && (IS_PLAIN || kind == Kind::Inst) {
+            self.inst::<IS_PLAIN>(engine, head);
             return true;
         }
-        if kind == Kind::WaveReady {
+        if IMMED.is_prefix_of(head.word) {
+            if let Some(wave) = self.slot(self.fields.immed_slot.of(head.word) as u8) {
+                wave.immediate(head.time);
+            }
+            return true;
+        }
+        if WAVE_READY.is_prefix_of(head.word) {
             self.each_wave_in_mask(head.word, |wave| wave.ready(head.time));
             return true;
         }
@@ -140,16 +152,11 @@ impl TracedSimd {
         true
     }
 
-    /// Inlining this, with the other VALU tokens marked as cold, makes decoding 4 % quicker.
+    /// Inlining this makes decoding up to 4 % quicker.
     #[inline(always)]
     fn less_frequent_token(&mut self, kind: Kind, word: u32, time: Cycles) -> bool {
         match kind {
             Kind::ImmedMask => self.each_wave_in_mask(word, |wave| wave.immediate(time)),
-            Kind::Immed => {
-                if let Some(wave) = self.slot(self.fields.immed_slot.of(word) as u8) {
-                    wave.immediate(time);
-                }
-            }
             Kind::AluExec => {
                 if self.fields.exec_scalar.of(word) == 1 {
                     self.execute(Unit::Scalar, time);
@@ -224,7 +231,7 @@ impl TracedSimd {
     }
 
     #[inline(always)]
-    fn inst(&mut self, engine: &mut Engine, head: &TokenHead) {
+    fn inst<const IS_PLAIN: bool>(&mut self, engine: &mut Engine, head: &TokenHead) {
         let TokenHead { word, time, .. } = *head;
         let slot = self.fields.inst_slot.of(word) as u8;
         let op_number = self.fields.inst_op.of(word);
@@ -233,11 +240,13 @@ impl TracedSimd {
             if engine.minor_events {
                 let cycles = Cycles(op.cycles.into());
                 let other = OtherSimdOp { cu: engine.traced.cu, cycles, category: op.category };
-                engine.emit_at(time, head.position.byte() as u64, EventKind::OtherSimd(other));
+                engine.emit_with(time, head.position.byte() as u64, || EventKind::OtherSimd(other));
             }
             return;
         }
-        self.rank_after_inst(slot, op_number);
+        if !IS_PLAIN {
+            self.rank_after_inst(slot, op_number);
+        }
         // A wave64 instruction that runs as two halves takes twice the cycles.
         let twice = self.fields.inst_twice.of(word);
         op.cycles <<= twice;
@@ -245,7 +254,8 @@ impl TracedSimd {
             Some(wave) => wave.inst(op, time),
             None => false,
         };
-        if self.executions.is_some()
+        if !IS_PLAIN
+            && self.executions.is_some()
             && let Some(unit) = Unit::of(op.category, op_number)
         {
             self.await_execution(unit, slot, twice == 1, has_record);
