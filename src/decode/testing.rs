@@ -213,11 +213,11 @@ impl Decoded {
             Item::Event(event) => self.events.push(event),
             Item::Traced(_) => {}
             Item::Begin(wave) => self.waves.push(DecodedWave { wave: *wave, ..DecodedWave::default() }),
-            Item::Records(id, records) => return Some(self.waves[id.0 as usize].append(records)),
+            Item::Records(id, records) => return Some(self.waves[id.0 as usize].append(*records)),
             Item::End(wave, records) => {
                 let decoded = &mut self.waves[wave.id.0 as usize];
                 decoded.wave = *wave;
-                return Some(decoded.append(records));
+                return Some(decoded.append(*records));
             }
         }
         None

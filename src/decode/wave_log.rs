@@ -120,10 +120,8 @@ impl WaveLog {
         let states = take_all_but(&mut self.states, 1, spare.states);
         self.released += instructions.len() as u64;
         let anchors = self.anchors.drain(..self.anchors_before(self.released)).collect();
-        engine
-            .output
-            .items
-            .push(Item::Records(self.wave.id, Records { instructions, states, anchors, rows: Vec::new() }));
+        let records = Records { instructions, states, anchors, rows: Vec::new() };
+        engine.output.items.push(Item::Records(self.wave.id, Box::new(records)));
     }
 
     /// AMD's estimate of when a wave ended that the stream does not see to its end.
@@ -136,7 +134,7 @@ impl WaveLog {
     pub fn end(self, engine: &mut Engine, end: Cycles, complete: bool) {
         let records =
             Records { instructions: self.records, states: self.states, anchors: self.anchors, rows: Vec::new() };
-        engine.output.items.push(Item::End(Box::new(Wave { end, complete, ..self.wave }), records));
+        engine.output.items.push(Item::End(Box::new(Wave { end, complete, ..self.wave }), Box::new(records)));
     }
 }
 

@@ -49,10 +49,10 @@ pub enum Item<'a> {
     Event(&'a Event),
 }
 
-/// An [`Item`] as the reader keeps it.
+/// An [`Item`] as the reader keeps it. None is larger than an event, since most are events.
 pub(super) enum OwnedItem {
     BeginWave(Arc<Wave>),
-    Records(Arc<Wave>, Records),
+    Records(Arc<Wave>, Box<Records>),
     EndWave(Box<Wave>),
     Watermark { cu: u8, simd: u8, time: Cycles },
     Event(Event),

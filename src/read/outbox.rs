@@ -74,7 +74,7 @@ impl Outbox {
             let with_address = part.instructions.iter().filter(|record| record.has_address());
             self.summary.instructions_with_address += with_address.count() as u64;
         }
-        self.items.push(OwnedItem::Records(wave.clone(), part));
+        self.items.push(OwnedItem::Records(wave.clone(), Box::new(part)));
     }
 
     pub fn discard(&mut self, part: Records) {
@@ -94,7 +94,7 @@ impl Outbox {
 pub(super) fn recycle(items: &mut Vec<OwnedItem>, decoded: &mut decode::StepOutput) {
     for item in items.drain(..) {
         if let OwnedItem::Records(_, part) = item {
-            decode::StepOutput::recycle(&mut decoded.spare, part);
+            decode::StepOutput::recycle(&mut decoded.spare, *part);
         }
     }
 }

@@ -80,8 +80,8 @@ impl Refiner {
                 decode::Item::Event(event) => self.event(event),
                 decode::Item::Traced(_) => {}
                 decode::Item::Begin(wave) => self.begin_wave(*wave),
-                decode::Item::Records(id, part) => self.continue_wave(id, part),
-                decode::Item::End(wave, part) => self.end_wave(&wave, part),
+                decode::Item::Records(id, part) => self.continue_wave(id, *part),
+                decode::Item::End(wave, part) => self.end_wave(&wave, *part),
             }
         }
     }

@@ -159,7 +159,7 @@ impl Player {
     fn hand_on_part(&mut self, position: usize, output: &mut StepOutput) {
         let open = &mut self.open[position];
         if matches!(open.outlook, Ok(true)) {
-            output.items.push(Item::Records(open.wave.id, std::mem::take(&mut open.part)));
+            output.items.push(Item::Records(open.wave.id, Box::new(std::mem::take(&mut open.part))));
             return open.read_next_part(output);
         }
         let OpenWave { wave, listed, file, part, outlook, .. } = self.open.remove(position);
@@ -167,7 +167,7 @@ impl Player {
         // The end is AMD's estimate if no occupancy row has ended the wave by now.
         let runs_on = self.occupants.get(&file.place).is_some_and(|resident| resident.since <= wave.begin);
         let complete = !runs_on && outlook.is_ok();
-        output.items.push(Item::End(Box::new(Wave { end: file.end, complete, ..wave }), part));
+        output.items.push(Item::End(Box::new(Wave { end: file.end, complete, ..wave }), Box::new(part)));
         if let Err(problem) = outlook {
             self.bad_file(listed, &problem, output);
         }
