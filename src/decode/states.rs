@@ -53,7 +53,8 @@ impl States {
     pub fn go_on_to(&mut self, time: Cycles) {
         // Unlike `max`, a branch does not wait for the wave's previous token. That makes decoding RDNA 3 % quicker.
         if time < self.lasts_to {
-            return cold_path();
+            cold_path();
+            return;
         }
         self.lasts_to = time;
     }

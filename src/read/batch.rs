@@ -49,7 +49,7 @@ pub enum Item<'a> {
     Event(&'a Event),
 }
 
-/// An [`Item`] as the reader keeps it. None is larger than an event, since most are events.
+/// An [`Item`] as the reader keeps it. Most are events, so the larger variants are boxed.
 pub(super) enum OwnedItem {
     BeginWave(Arc<Wave>),
     Records(Arc<Wave>, Box<Records>),

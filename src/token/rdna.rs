@@ -17,7 +17,7 @@ const RDNA: u8 = GFX10 | GFX11 | GFX12;
 
 /// The most frequent token. MI400's has the same prefix, and other fields.
 pub(crate) const VALU: Layout = layout!(Valu "011" 12, Delta 5:3, Twice 6, Slot 11:7);
-/// gfx12's. The other generations' start with the same three bits.
+/// This is gfx12's INST. The other generations' start with the same three bits.
 pub(crate) const INST: Layout = layout!(Inst "010" 20, Delta 5:3, Twice 6, Slot 11:7, Op 19:12);
 /// MI400's has the same prefix, and is longer.
 pub(crate) const IMMED: Layout = layout!(Immed "1101" 12, Delta 6:4, Slot 11:7);
@@ -25,7 +25,7 @@ pub(crate) const IMMED: Layout = layout!(Immed "1101" 12, Delta 6:4, Slot 11:7);
 pub(crate) const WAVE_READY: Layout = layout!(WaveReady "10100" 24, Delta 7:5, Slots 23:8);
 pub(super) const REG: Layout =
     layout!(Reg "1001" 64, Delta 6:4, Pipe 8:7, Me 10:9, Context 14:12, Compute 15, Address 31:16, Value 63:32);
-/// That of gfx11 and gfx12. The other generations' have the same prefix and length.
+/// This is the MISC of gfx11 and gfx12. The other generations' have the same prefix and length.
 pub(super) const MISC: Layout =
     layout!(Misc "1010001" 24, Delta 15:7, Spm 16, Rinse 17, Save 19, StallOn 20, StallOff 21, DidtOn 22, DidtOff 23);
 

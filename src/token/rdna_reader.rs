@@ -236,7 +236,7 @@ impl RdnaReader {
     pub fn frame_rare(&mut self, bytes: &[u8], method: Method, limit: usize, frames: &mut RdnaFrames) {
         frames.clear();
         let mut leaps = Leaps::new();
-        while leaps.cover(method, &self.set.scan_tables, bytes, self.offset()..limit) {
+        while leaps.cover(method, &self.set.scan_tables, bytes, self.offset()..limit.min(bytes.len())) {
             self.follow(&leaps, bytes, frames);
         }
         while self.offset() < limit {
@@ -256,6 +256,7 @@ impl RdnaReader {
             if !has_token {
                 return;
             }
+            // The leaps end half a vector before the stream does, so the token is whole.
             let token = self.take(bytes, self.peek_padded(bytes));
             self.add_rare(token, frames);
         }

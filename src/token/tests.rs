@@ -144,7 +144,8 @@ fn rdna_tokens_are_packed_by_nibbles() {
 fn the_prefixes_that_are_tested_directly_mean_the_same_in_every_generation() {
     for (generation, slots20) in [(Gfx10, true), (Gfx10, false), (Gfx11, false), (Gfx12, false), (Mi400, false)] {
         for byte in 0..=u8::MAX {
-            let found = TokenSet::of(generation, slots20).starting_with(byte);
+            let set = TokenSet::of(generation, slots20);
+            let found = set.starting_with(byte);
             for tested in [VALU, INST, IMMED, WAVE_READY, REG, MISC] {
                 // MI400's INST has a longer prefix, so the decoder asks for the kind as well.
                 let has_other_kind = generation == Mi400 && tested.kind == Kind::Inst && found.kind == Kind::Unknown;
@@ -158,6 +159,7 @@ fn the_prefixes_that_are_tested_directly_mean_the_same_in_every_generation() {
             }
             for skipped in [REG, MISC].iter().filter(|skipped| skipped.kind == found.kind) {
                 assert_eq!(found.length, skipped.length, "{:?} on {generation}", found.kind);
+                assert!(!set.first_byte(byte).concerns_reader);
             }
         }
     }

@@ -117,7 +117,7 @@ impl RdnaDecoder {
         }
     }
 
-    /// A loop of its own makes decoding a plain SIMD about 1 % quicker.
+    /// Where [`TracedSimd::is_plain`] holds, a loop of its own makes decoding about 1 % quicker.
     #[inline(never)]
     fn decode_as<const IS_PLAIN: bool>(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) {
         self.read(

@@ -97,8 +97,8 @@ impl TracedSimd {
         head: &TokenHead,
         rest: &mut Run,
     ) -> bool {
-        // Plain branches for the commonest kinds are predicted better than one jump through a table. Testing prefixes
-        // shows a wrong guess before `kind` is looked up, which makes decoding 3 % quicker.
+        // Separate branches for the commonest kinds are predicted better than one jump through a table. A test of the
+        // prefix finds a misprediction before `kind` is loaded, which makes decoding 3 % quicker.
         if VALU.is_prefix_of(head.word) {
             if IS_PLAIN {
                 self.plain_valus(*head, rest);
@@ -107,6 +107,7 @@ impl TracedSimd {
             }
             return true;
         }
+        // MI400's INST has a longer prefix, and MI400 is never plain.
         if INST.is_prefix_of(head.word) && (IS_PLAIN || kind == Kind::Inst) {
             self.inst::<IS_PLAIN>(engine, head);
             return true;

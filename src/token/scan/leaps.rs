@@ -15,7 +15,7 @@ use crate::token::nibble::Nibble;
 /// So many positions stay in the nearest cache.
 const POSITIONS: usize = 4096;
 /// All tokens of a leap start within one block of so many positions.
-const BLOCK_POSITIONS: usize = 64;
+pub(super) const BLOCK_POSITIONS: usize = 64;
 
 /// A leap goes over some frequent tokens.
 #[repr(C, align(64))]
@@ -36,12 +36,12 @@ impl Leaps {
         Self { lengths: [0; _], deltas: [0; _], start: Nibble(0), covered: 0 }
     }
 
-    /// Covers the start of `range`. Returns false if that or the stream is too short, or `method` has no AVX-512.
+    /// Covers the first bytes of `range`. Returns false if they are too few, or `method` has no AVX-512.
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
     pub fn cover(&mut self, method: Method, tables: &ScanTables, stream: &[u8], range: Range<usize>) -> bool {
         self.start = Nibble::at_byte(range.start);
         self.covered = 0;
-        // No leap from these passes over a token that starts beyond the range.
+        // A leap from the last block could pass over a token beyond the range.
         let allowed = Nibble::at_byte(range.len()).0.saturating_sub(BLOCK_POSITIONS);
         #[cfg(target_arch = "x86_64")]
         if let Some(avx512) = Avx512::detect().filter(|_| method == Method::Fastest && allowed > 0) {

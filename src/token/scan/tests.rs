@@ -5,6 +5,7 @@ use crate::model::Generation;
 use crate::token::nibble::Nibble;
 use crate::token::set::TokenSet;
 use crate::token::timed::FIRST_28_BITS;
+use crate::token::tokens::Tokens;
 
 const START: ScanPoint = ScanPoint { position: 0, delta: 0 };
 
@@ -53,19 +54,28 @@ fn each_method_notes_the_first_bits_of_each_token() {
 
 #[test]
 fn each_method_stops_at_the_same_token_before_any_limit() {
-    let set = TokenSet::of(Generation::Gfx12, false);
     // The deltas of the second mixture add up to more than a byte holds in most blocks.
-    for first_nibbles in [&[0x0, 0x2, 0x3, 0x4, 0x8, 0xD, 0xE][..], &[0x8, 0x8, 0x8, 0x8, 0x8, 0x3]] {
+    let mixtures: [(_, &[u8]); 3] = [
+        (Generation::Gfx12, &[0x0, 0x2, 0x3, 0x4, 0x8, 0xD, 0xE]),
+        (Generation::Gfx12, &[0x8, 0x8, 0x8, 0x8, 0x8, 0x3]),
+        (Generation::Mi400, &[0x0, 0x2, 0x3, 0x4, 0xE]),
+    ];
+    for (generation, first_nibbles) in mixtures {
+        let set = TokenSet::of(generation, false);
         let bytes = &frequent_tokens(set, first_nibbles)[..300];
-        for limit in 0..=bytes.len() + 1 {
-            let [fastest, avx2, portable] = Method::ALL.map(|method| {
-                let mut buffer = TokenBuffer::new(|first_nibble| first_nibble != 0x8);
-                let end = scan_rdna(method, &set.scan_tables, bytes, limit, START, Some(&mut buffer));
-                assert_eq!(scan_rdna(method, &set.scan_tables, bytes, limit, START, None), end);
-                (end, buffer.entries().to_vec())
-            });
-            assert!(fastest == portable && avx2 == portable, "{first_nibbles:?} up to byte {limit}");
-            assert!(Nibble(portable.0.position).byte() + MARGIN > limit.min(bytes.len()));
+        // Some of these starts lie in the middle of a byte, and some beyond the limit.
+        for start in Tokens::of_stream(generation, bytes).take(12) {
+            let start = ScanPoint { position: start.position.0, delta: 0 };
+            for limit in 0..=bytes.len() + 1 {
+                let [fastest, avx2, portable] = Method::ALL.map(|method| {
+                    let mut buffer = TokenBuffer::new(|first_nibble| first_nibble != 0x8);
+                    let end = scan_rdna(method, &set.scan_tables, bytes, limit, start, Some(&mut buffer));
+                    assert_eq!(scan_rdna(method, &set.scan_tables, bytes, limit, start, None), end);
+                    (end, buffer.entries().to_vec())
+                });
+                assert!(fastest == portable && avx2 == portable, "{first_nibbles:?} from {start:?} to byte {limit}");
+                assert!(Nibble(portable.0.position).byte() + MARGIN > limit.min(bytes.len()));
+            }
         }
     }
 }

@@ -73,7 +73,7 @@ impl<'a> Block<'a> {
 pub(super) struct Jumps {
     /// Where the next token starts, even if that is in the next block.
     pub next: __m512i,
-    /// Where the jump leads.
+    /// Where the jump leads. Doubling keeps whatever a caller has put in the two highest bits.
     pub targets: __m512i,
     /// The sum of the deltas after the first token, up to that of the target. It saturates at 255.
     pub later_deltas: __m512i,
@@ -89,19 +89,12 @@ impl Jumps {
     pub fn single(block: &Block) -> Self {
         let own = by_lane!(|lane| lane);
         let next = _mm512_add_epi8(own, block.lengths);
-        let stays_in_block = _mm512_cmplt_epu8_mask(next, all(BLOCK as u8));
+        let stays_in_block = are_in_block(next);
         Self {
             next,
             targets: _mm512_mask_mov_epi8(own, stays_in_block, next),
             later_deltas: _mm512_maskz_permutexvar_epi8(stays_in_block, next, block.deltas),
         }
-    }
-
-    /// The positions whose next token starts in the block too.
-    #[inline]
-    #[target_feature(enable = "avx512vbmi")]
-    pub fn stay_in_block(&self) -> __mmask64 {
-        _mm512_cmplt_epu8_mask(self.next, all(BLOCK as u8))
     }
 
     #[inline]
@@ -110,4 +103,10 @@ impl Jumps {
         self.later_deltas = _mm512_adds_epu8(self.later_deltas, pick(self.later_deltas, self.targets));
         self.targets = pick(self.targets, self.targets);
     }
+}
+
+#[inline]
+#[target_feature(enable = "avx512vbmi")]
+pub(super) fn are_in_block(positions: __m512i) -> __mmask64 {
+    _mm512_cmplt_epu8_mask(positions, all(BLOCK as u8))
 }

@@ -5,7 +5,7 @@ use std::arch::x86_64::*;
 use super::Avx512;
 use super::block::{Block, Jumps};
 use super::vectors::{BLOCK, all, by_lane, bytes_of, fetch_ahead, pick};
-use crate::token::scan::leaps::Leaps;
+use crate::token::scan::leaps::{BLOCK_POSITIONS, Leaps};
 use crate::token::scan::tables::ScanTables;
 
 /// Each doubling waits for the one before it, so this many blocks take turns. One at a time takes half as long again.
@@ -13,6 +13,7 @@ const GROUP: usize = 8;
 /// Only padding makes a block hold more than 33 tokens, and it then takes two leaps.
 const DOUBLINGS: usize = Jumps::DOUBLINGS - 1;
 const BLOCK_BYTES: usize = BLOCK / 2;
+const _: () = assert!(BLOCK == BLOCK_POSITIONS);
 
 impl Avx512 {
     /// Fills in the lengths and the deltas of the leaps from the first positions of `bytes`, and says from how many.

@@ -49,7 +49,7 @@ impl Avx512 {
         unsafe { with_features(work) }
     }
 
-    /// Scans the first `limit` bytes of `stream`. It may load more.
+    /// Scans the first `limit` bytes of `stream`. From gfx10 on, it may load more.
     #[inline]
     pub fn scan<const IS_GFX9: bool>(
         self,
@@ -60,6 +60,7 @@ impl Avx512 {
         mut buffer: Option<&mut TokenBuffer>,
     ) -> ScanPoint {
         let bytes = &stream[..limit];
+        let stream = if IS_GFX9 { bytes } else { stream };
         loop {
             let stop;
             // SAFETY: `self` exists only if the processor has these features.
@@ -124,7 +125,7 @@ fn scan_blocks<const IS_GFX9: bool>(
                 at.delta += u64::from(walk.delta);
                 walk.gather::<IS_GFX9>(&block, ScanPoint { position: in_stream(offset, 0), ..at }, buffer);
             }
-            None => deltas = _mm512_add_epi64(deltas, _mm512_sad_epu8(walk.of_tokens(block.deltas), all(0))),
+            None => deltas = _mm512_add_epi64(deltas, _mm512_sad_epu8(walk.of_wanted_tokens(block.deltas), all(0))),
         }
         at.position = in_stream(offset, walk.end());
         if walk.end() < BLOCK {

@@ -3,7 +3,7 @@
 use std::arch::x86_64::*;
 use std::hint::black_box;
 
-use super::block::{Block, Jumps};
+use super::block::{Block, Jumps, are_in_block};
 use super::vectors::{BLOCK, ENTRIES_PER_VECTOR, all, by_lane, first_lane, load, look_up, numbers, pick};
 use crate::token::scan::avx2::WORD_BYTES;
 use crate::token::scan::buffer::{Entry, ScanPoint, TokenBuffer};
@@ -13,10 +13,11 @@ use crate::token::scan::tables::NibbleTable;
 const VECTORS: usize = BLOCK / ENTRIES_PER_VECTOR;
 
 /// A permute ignores this bit of an index, and so carries it along with a position. It marks one that is not wanted.
-/// Finding those only after the walk makes framing 4 to 8 % slower.
 const LEFT_OUT: u8 = 0x80;
 
 /// What every walk of a scan needs.
+///
+/// Its marks and its hidden masks together make framing 4 to 8 % quicker.
 pub(super) struct Walker {
     /// By first nibble: all ones if such a token is wanted.
     wanted: NibbleTable,
@@ -51,7 +52,7 @@ impl Walker {
         let marked = _mm512_mask_mov_epi8(left_out, is_wanted, by_lane!(|lane| lane));
         let mut jumps = Jumps::single(block);
         // The lanes beyond the last token all come to rest on it, and are left out.
-        jumps.targets = _mm512_mask_permutexvar_epi8(left_out, jumps.stay_in_block(), jumps.next, marked);
+        jumps.targets = _mm512_mask_permutexvar_epi8(left_out, are_in_block(jumps.next), jumps.next, marked);
 
         let mut positions = pick(marked, start);
         for lanes in self.lanes_with_bit {
@@ -70,7 +71,7 @@ impl Walker {
 }
 
 pub(super) struct Walk {
-    /// Where its tokens start, in order.
+    /// Where its tokens start, in order. The lanes that are not wanted have [`LEFT_OUT`] as well.
     positions: __m512i,
     /// The lanes of `positions` that hold a wanted token.
     wanted: __mmask64,
@@ -99,7 +100,7 @@ impl Walk {
     /// Takes a byte for each position, and gives that of each wanted token. The other lanes are 0.
     #[inline]
     #[target_feature(enable = "avx512vbmi")]
-    pub fn of_tokens(&self, by_position: __m512i) -> __m512i {
+    pub fn of_wanted_tokens(&self, by_position: __m512i) -> __m512i {
         _mm512_maskz_permutexvar_epi8(self.wanted, self.positions, by_position)
     }
 
