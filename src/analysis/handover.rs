@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::leg::Leg;
 use super::pipes::PipeFeed;
+use super::stretches::SharedStretches;
+use super::turns::BarrierArrival;
 use crate::model::Cycles;
 
 /// What one part of a wave leaves.
@@ -13,18 +14,12 @@ pub(super) struct Handover {
     pub pipes: PipeFeed,
     /// Under a window, how many meetings of its workgroup the wave had been to before.
     pub skipped_meetings: Option<u64>,
+    /// Its workgroup cuts these into legs at the arrivals.
+    pub stretches: SharedStretches,
     pub arrivals: Vec<BarrierArrival>,
-    /// What it did after its last barrier, if this part is its last.
-    pub last_leg: Option<Leg>,
+    /// Whether the wave ends with it.
+    pub is_last: bool,
     pub visits: Vec<Visit>,
-}
-
-pub(super) struct BarrierArrival {
-    /// The barrier's site index.
-    pub site: usize,
-    pub time: Cycles,
-    /// What the wave did on its way there.
-    pub leg: Leg,
 }
 
 /// A [`LoopVisit`](super::LoopVisit) that borrows nothing.

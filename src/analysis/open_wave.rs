@@ -3,14 +3,15 @@
 //! Each goes through a whole part of the wave in a short loop of its own, and they share a note on each record. That
 //! makes a report about a tenth quicker than one loop for all.
 
+use std::sync::Arc;
+
 use super::executions::RecordsLeft;
-use super::handover::{BarrierArrival, Handover};
-use super::leg::Leg;
+use super::handover::Handover;
 use super::loops::LoopTracker;
 use super::notes::{Note, Notes};
 use super::observer::Observer;
 use super::stretches::Stretches;
-use super::turns::{Arrival, Booked, TurnTracker};
+use super::turns::{Booked, TurnTracker};
 use super::waits::WaitTracker;
 use crate::code::Listing;
 use crate::model::{Instruction, StateSpan, Wave};
@@ -22,8 +23,6 @@ pub(super) struct OpenWave<O: Observer> {
     loops: LoopTracker,
     waits: WaitTracker,
     turns: TurnTracker,
-    /// There is none if the wave's workgroup is unknown.
-    leg: Option<Leg>,
 }
 
 impl<O: Observer> OpenWave<O> {
@@ -34,7 +33,6 @@ impl<O: Observer> OpenWave<O> {
             loops: LoopTracker::default(),
             waits: WaitTracker::default(),
             turns: TurnTracker::new(wave),
-            leg: wave.occupant.workgroup.map(|_| Leg::starting_at(wave.begin)),
         }
     }
 
@@ -68,7 +66,7 @@ impl<O: Observer> OpenWave<O> {
         self.turns.finish(wave);
         self.pass_on_turns(listing, observer, &mut handover);
         handover.pipes.end_wave();
-        handover.last_leg = self.leg;
+        handover.is_last = true;
 
         if wave.outlives_window || !wave.complete {
             self.loops.cut_short();
@@ -118,17 +116,9 @@ impl<O: Observer> OpenWave<O> {
     fn pass_on_turns(&mut self, listing: &Listing, observer: &mut O, handover: &mut Handover) {
         let Booked { start, stretches, arrivals, .. } = self.turns.take_booked();
         observer.stretches(&mut self.observed, Stretches { start, queued: &stretches, listing });
-        if let Some(leg) = &mut self.leg {
-            let mut in_legs = 0;
-            for Arrival { site, time, stretches_before } in arrivals {
-                leg.extend(&stretches[in_legs..stretches_before]);
-                in_legs = stretches_before;
-                let leg = std::mem::replace(leg, Leg::starting_at(time));
-                handover.arrivals.push(BarrierArrival { site, time, leg });
-            }
-            leg.extend(&stretches[in_legs..]);
-        }
-        handover.pipes.set_stretches(stretches);
+        handover.stretches = Arc::new(stretches);
+        handover.arrivals = arrivals;
+        handover.pipes.set_stretches(handover.stretches.clone());
     }
 
     /// Cuts the records where a pass through a loop may begin or end.

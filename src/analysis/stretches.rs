@@ -1,6 +1,7 @@
 //! A wave's life, cut where its cause changes.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::observations::Activity;
 use crate::code::{Listing, Site};
@@ -30,6 +31,9 @@ pub(super) struct QueuedStretch {
     pub end: Cycles,
     pub activity: Activity,
 }
+
+/// The stretches of one part of a wave, which its SIMD's pipes and its workgroup both need.
+pub(super) type SharedStretches = Arc<Vec<QueuedStretch>>;
 
 /// Stretches of one wave that follow each other.
 #[derive(Clone, Copy)]

@@ -21,14 +21,15 @@ pub(super) struct Booked {
     pub start: Cycles,
     end: Cycles,
     pub stretches: Vec<QueuedStretch>,
-    pub arrivals: Vec<Arrival>,
+    pub arrivals: Vec<BarrierArrival>,
 }
 
 /// The wave arrives at a barrier.
-pub(super) struct Arrival {
+pub(super) struct BarrierArrival {
     /// The barrier's site index.
     pub site: usize,
     pub time: Cycles,
+    /// How many stretches of its part lie before it.
     pub stretches_before: usize,
 }
 
@@ -72,6 +73,8 @@ impl TurnTracker {
 
     /// Gives what has been booked since this was last called.
     pub fn take_booked(&mut self) -> Booked {
+        // The pipes' backlog has to bound the memory, and a damaged stream can have far fewer stretches than records.
+        self.booked.stretches.shrink_to(2 * self.booked.stretches.len());
         let next = Booked::starting_at(self.booked.end);
         std::mem::replace(&mut self.booked, next)
     }
@@ -119,8 +122,8 @@ impl TurnTracker {
         }
         self.booked.add_gap(record, note, end);
         if let Some(site) = note.activity().site().filter(|_| turn.arrives) {
-            let arrival = Arrival { site, time: self.booked.end, stretches_before: self.booked.stretches.len() };
-            self.booked.arrivals.push(arrival);
+            let (time, stretches_before) = (self.booked.end, self.booked.stretches.len());
+            self.booked.arrivals.push(BarrierArrival { site, time, stretches_before });
         }
         self.booked.add_record(record, note, end);
         self.barrier_before = turn.takes_next_gap.then_some(note.activity());

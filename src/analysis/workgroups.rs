@@ -6,10 +6,12 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-use super::handover::{BarrierArrival, Handover};
+use super::handover::Handover;
 use super::leg::Leg;
 use super::observations::{Barrier, CriticalLeg};
 use super::observer::Observer;
+use super::stretches::QueuedStretch;
+use super::turns::BarrierArrival;
 use crate::code::Listing;
 use crate::model::{Cycles, Occupant, Wave, WaveId};
 
@@ -51,6 +53,8 @@ struct Member {
     number: usize,
     occupant: Occupant,
     meetings_reached: u64,
+    /// What it has done since its latest barrier, up to the end of its latest part.
+    leg: Leg,
     has_ended: bool,
 }
 
@@ -88,6 +92,7 @@ impl WorkgroupTracker {
                 number: wave.number_in_workgroup.map_or(group.members.len(), usize::from),
                 occupant: wave.occupant.clone(),
                 meetings_reached: group.meetings_reported,
+                leg: Leg::starting_at(wave.begin),
                 has_ended: false,
             });
         }
@@ -99,11 +104,14 @@ impl WorkgroupTracker {
         if let Some(meetings) = handover.skipped_meetings {
             group.members[member].meetings_reached = meetings;
         }
-        for BarrierArrival { site, time, leg } in handover.arrivals {
-            group.arrive(Arrival { time, member, site }, leg);
+        let mut leg_start = 0;
+        for BarrierArrival { site, time, stretches_before } in handover.arrivals {
+            group.arrive(Arrival { time, member, site }, &handover.stretches[leg_start..stretches_before]);
+            leg_start = stretches_before;
         }
-        if let Some(leg) = handover.last_leg {
-            group.leave(member, leg);
+        group.members[member].leg.extend(&handover.stretches[leg_start..]);
+        if handover.is_last {
+            group.leave(member);
         }
         group.report(listing, observer);
         if group.members.iter().all(|member| member.has_ended)
@@ -124,30 +132,34 @@ impl WorkgroupTracker {
 }
 
 impl Workgroup {
-    fn arrive(&mut self, arrival: Arrival, leg: Leg) {
+    /// `rest_of_leg` follows on from the member's leg. Copying it only if no wave has arrived later makes a conversion
+    /// 2 % quicker.
+    fn arrive(&mut self, arrival: Arrival, rest_of_leg: &[QueuedStretch]) {
         let member = &mut self.members[arrival.member];
         let number = member.meetings_reached;
         member.meetings_reached += 1;
+        let mut leg = std::mem::replace(&mut member.leg, Leg::starting_at(arrival.time));
         if self.meetings.is_empty() {
             // Under a window, the first meetings are never seen.
             self.meetings_reported = self.meetings_reported.max(number);
         }
         // A wave that lags far behind can reach a meeting that has been dropped.
         let Some(position) = number.checked_sub(self.meetings_reported) else { return };
-        self.activities_held += leg.activity_count();
-        match self.meetings.get_mut(position as usize) {
-            Some(meeting) => self.activities_held -= meeting.add(arrival, leg).activity_count(),
-            None => self.meetings.push_back(Meeting {
-                first_arrival: arrival.time,
-                of_first_wave: arrival,
-                last: arrival,
-                leg,
-                waves: 1,
-            }),
+        let meeting = match self.meetings.get_mut(position as usize) {
+            Some(meeting) => meeting,
+            None => self.meetings.push_back_mut(Meeting::opened_by(arrival)),
+        };
+        meeting.add(arrival);
+        if meeting.last.member == arrival.member {
+            leg.extend(rest_of_leg);
+            self.activities_held += leg.activity_count();
+            self.activities_held -= meeting.leg.activity_count();
+            meeting.leg = leg;
         }
     }
 
-    fn leave(&mut self, member: usize, leg: Leg) {
+    fn leave(&mut self, member: usize) {
+        let leg = std::mem::take(&mut self.members[member].leg);
         self.members[member].has_ended = true;
         if self.last_to_end.as_ref().is_none_or(|(other, other_leg)| (leg.end(), member) > (other_leg.end(), *other)) {
             self.last_to_end = Some((member, leg));
@@ -201,8 +213,12 @@ impl Workgroup {
 }
 
 impl Meeting {
-    /// Keeps the leg of the wave that is the last so far, and gives the other one.
-    fn add(&mut self, arrival: Arrival, mut leg: Leg) -> Leg {
+    /// That arrival has yet to be added.
+    fn opened_by(arrival: Arrival) -> Self {
+        Self { first_arrival: arrival.time, of_first_wave: arrival, last: arrival, leg: Leg::default(), waves: 0 }
+    }
+
+    fn add(&mut self, arrival: Arrival) {
         self.waves += 1;
         self.first_arrival = self.first_arrival.min(arrival.time);
         if arrival.member < self.of_first_wave.member {
@@ -211,8 +227,6 @@ impl Meeting {
         // Of waves that arrive in the same cycle, the one that started later counts as last.
         if (arrival.time, arrival.member) > (self.last.time, self.last.member) {
             self.last = arrival;
-            std::mem::swap(&mut self.leg, &mut leg);
         }
-        leg
     }
 }

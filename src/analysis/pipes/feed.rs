@@ -4,7 +4,7 @@ use crate::analysis::keys::Pipe;
 use crate::analysis::notes::Note;
 use crate::analysis::observations::PipeDetail;
 use crate::analysis::observer::Observer;
-use crate::analysis::stretches::QueuedStretch;
+use crate::analysis::stretches::SharedStretches;
 use crate::analysis::unit_work;
 use crate::model::{Cycles, Instruction, WaveId};
 
@@ -39,7 +39,7 @@ pub(in crate::analysis) struct PipeFeed {
     /// If this part is the wave's first, whether its kernel has matrix instructions.
     pub(super) uses_matrix: Option<bool>,
     pub(super) changes: Vec<(Cycles, Change)>,
-    pub(super) stretches: Vec<QueuedStretch>,
+    pub(super) stretches: SharedStretches,
     pub(super) is_last: bool,
 }
 
@@ -64,7 +64,7 @@ impl PipeFeed {
         }
     }
 
-    pub fn set_stretches(&mut self, stretches: Vec<QueuedStretch>) {
+    pub fn set_stretches(&mut self, stretches: SharedStretches) {
         self.stretches = stretches;
     }
 

@@ -1,11 +1,10 @@
 //! The waves that are resident on a SIMD as the sweep passes, and which of them is nearest to issuing.
 
 use std::collections::VecDeque;
-use std::vec;
 
 use crate::analysis::cause::CauseCode;
 use crate::analysis::observations::Activity;
-use crate::analysis::stretches::QueuedStretch;
+use crate::analysis::stretches::{QueuedStretch, SharedStretches};
 use crate::model::{Cycles, Occupant, Wave, WaveId};
 
 pub(super) struct Resident {
@@ -21,9 +20,10 @@ pub(super) struct Resident {
     is_owners: bool,
     /// The latest stretch that the sweep has reached.
     current: QueuedStretch,
-    /// Those that follow it in the same part of the wave.
-    rest_of_part: vec::IntoIter<QueuedStretch>,
-    later_parts: VecDeque<Vec<QueuedStretch>>,
+    /// The part of the wave that has it, and the index there of the one that follows.
+    part: SharedStretches,
+    next: usize,
+    later_parts: VecDeque<SharedStretches>,
     /// How many stretches those have.
     later_stretches: usize,
 }
@@ -38,15 +38,14 @@ impl Resident {
             known_until: wave.begin,
             is_owners: true,
             current: QueuedStretch { end: Cycles(0), activity: Activity::new(CauseCode::START_UP, None) },
-            rest_of_part: vec::IntoIter::default(),
+            part: SharedStretches::default(),
+            next: 0,
             later_parts: VecDeque::new(),
             later_stretches: 0,
         }
     }
 
-    pub fn add(&mut self, mut stretches: Vec<QueuedStretch>) {
-        // The backlog has to bound the memory, and a damaged stream can have far fewer stretches than records.
-        stretches.shrink_to(2 * stretches.len());
+    pub fn add(&mut self, stretches: SharedStretches) {
         if let Some(last) = stretches.last() {
             self.known_until = last.end;
             self.later_stretches += stretches.len();
@@ -55,7 +54,7 @@ impl Resident {
     }
 
     pub fn backlog(&self) -> usize {
-        self.rest_of_part.len() + self.later_stretches
+        self.part.len() - self.next + self.later_stretches
     }
 
     pub fn has_dispatch_of(&self, other: &Occupant) -> bool {
@@ -67,8 +66,9 @@ impl Resident {
     fn stretch_at(&mut self, time: Cycles) -> Option<QueuedStretch> {
         let QueuedStretch { mut end, mut activity } = self.current;
         while end <= time {
-            match self.rest_of_part.next() {
+            match self.part.get(self.next).copied() {
                 Some(next) => {
+                    self.next += 1;
                     (end, activity) = (next.end, next.activity);
                     self.current = QueuedStretch { end, activity };
                 }
@@ -84,7 +84,7 @@ impl Resident {
     fn begin_next_part(&mut self) -> bool {
         let Some(part) = self.later_parts.pop_front() else { return false };
         self.later_stretches -= part.len();
-        self.rest_of_part = part.into_iter();
+        (self.part, self.next) = (part, 0);
         true
     }
 }
