@@ -52,6 +52,8 @@ pub(crate) struct Stitcher {
     /// How many of the wave's records have been handed on.
     settled: u64,
     anchors: VecDeque<Anchor>,
+    /// These are of the latest part, and are kept for their memory.
+    changes: Vec<ChangeAt>,
     retimer: Retimer,
     matched: u64,
     reached_end: bool,
@@ -66,6 +68,7 @@ impl Stitcher {
             pending: Vec::new(),
             settled: 0,
             anchors: VecDeque::new(),
+            changes: Vec::new(),
             retimer: Retimer::new(begin, rules.silent_barrier_waits),
             matched: 0,
             reached_end: false,
@@ -84,10 +87,10 @@ impl Stitcher {
             None if records.len() >= LOOKAHEAD + CONVINCING_RECORDS => records.len() - LOOKAHEAD,
             None => 0,
         };
-        let changes = self.walk(code, &mut records, count);
+        self.walk(code, &mut records, count);
         self.settled += count as u64;
         self.pending.extend(records.drain(count..));
-        let states = self.retimer.apply(&mut records, &self.pending, &changes, part.states, end);
+        let states = self.retimer.apply(&mut records, &self.pending, &self.changes, part.states, end);
         Records { instructions: records, states, ..Records::default() }
     }
 
@@ -132,8 +135,8 @@ impl Stitcher {
     }
 
     /// Pairs the first `count` records, one stretch between anchors at a time.
-    fn walk(&mut self, code: &mut StreamCode, records: &mut [Instruction], count: usize) -> Vec<ChangeAt> {
-        let mut changes = Vec::new();
+    fn walk(&mut self, code: &mut StreamCode, records: &mut [Instruction], count: usize) {
+        self.changes.clear();
         let mut start = 0;
         while start < count {
             let anchor = self.anchors.pop_front_if(|anchor| anchor.record <= self.settled + start as u64);
@@ -144,19 +147,18 @@ impl Stitcher {
             let end = next_anchor.clamp(start, count);
             // Looking ahead must stop at the next anchor too, as the wave may have jumped there.
             let visible = next_anchor.clamp(start, records.len());
-            let (mut paired, mismatch) = self.walk_stretch(code, &mut records[..visible], start..end, &mut changes);
+            let (mut paired, mismatch) = self.walk_stretch(code, &mut records[..visible], start..end);
             if mismatch.is_some() && anchor.is_some() && paired - start < CONVINCING_RECORDS {
                 for record in &mut records[start..paired] {
                     record.site = Instruction::NO_SITE;
                 }
-                changes.retain(|change| change.record < start);
+                self.changes.retain(|change| change.record < start);
                 paired = start;
             }
             self.matched += (paired - start) as u64;
             self.mismatch = self.mismatch.or(mismatch);
             start = end;
         }
-        changes
     }
 
     /// Returns the index of the first record that it left without an address.
@@ -165,7 +167,6 @@ impl Stitcher {
         code: &mut StreamCode,
         records: &mut [Instruction],
         stretch: Range<usize>,
-        changes: &mut Vec<ChangeAt>,
     ) -> (usize, Option<Mismatch>) {
         let mut index = stretch.start;
         while index < stretch.end
@@ -185,10 +186,10 @@ impl Stitcher {
             let at_record = |change| ChangeAt { record: index, change };
             match self.special_step(listed, cursor, &mut records[index..]) {
                 Outcome::Paired(change) => {
-                    changes.extend(change.map(at_record));
+                    self.changes.extend(change.map(at_record));
                     index += 1;
                 }
-                Outcome::Passed(change) => changes.extend(change.map(at_record)),
+                Outcome::Passed(change) => self.changes.extend(change.map(at_record)),
                 Outcome::Failed(mismatch) => {
                     self.cursor = None;
                     return (index, Some(mismatch));
