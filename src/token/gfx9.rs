@@ -53,6 +53,12 @@ pub(crate) const TICK: u64 = 4;
 pub(crate) const SIMDS: usize = 4;
 pub(crate) const SLOTS_PER_SIMD: usize = 10;
 
+/// The SIMD that an ISSUE token is about.
+#[inline(always)]
+pub(crate) fn issue_simd(word: u32) -> u32 {
+    ISSUE.bits(Field::Simd).short().of(word)
+}
+
 /// What the ISSUE token that starts with `word` says of one slot. The code 0 means nothing.
 #[inline(always)]
 pub(crate) fn issue_code(word: u32, slot: usize) -> u32 {

@@ -6,7 +6,6 @@
 use std::ops::Range;
 
 use super::gfx9::{self, ISSUE, MISC, SIMDS, SLOTS_PER_SIMD};
-use super::names::Field;
 use super::scan::{Method, SiftedList, TokenBuffer, vectorized};
 use super::short_token::{Origin, ShortToken};
 use super::timed::Token;
@@ -20,12 +19,10 @@ pub(crate) struct Gfx9Frames {
     unscanned: Vec<Token>,
     /// The ISSUE tokens of all SIMDs.
     issues: SiftedList,
-    /// The tokens again, part by part. One list for all parts makes decoding 2 % quicker than a list for each.
-    sorted: SiftedList,
-    /// By SIMD, the part of `sorted` that has its ISSUE tokens.
-    issues_by_simd: [Range<usize>; SIMDS],
-    /// The part of `sorted` that has the other tokens.
-    others: Range<usize>,
+    /// The rest of `tokens`.
+    others: SiftedList,
+    /// Those of `issues` whose codes are being sorted. This is kept for its memory.
+    issues_of_simd: SiftedList,
     codes: SiftedList,
     /// By SIMD and slot, its part of `codes`.
     codes_by_slot: [[Range<usize>; SLOTS_PER_SIMD]; SIMDS],
@@ -54,32 +51,30 @@ impl Gfx9Frames {
         vectorized(method, || self.tokens.extend(tokens));
     }
 
-    /// Parts the ISSUE tokens of each SIMD from the others, once all have been added.
+    /// Parts the ISSUE tokens from the others, once all have been added.
     pub(super) fn sort_tokens(&mut self, method: Method) {
-        let Self { tokens, issues, sorted, .. } = self;
+        let Self { tokens, issues, others, .. } = self;
         issues.clear();
         issues.sift(method, tokens, |token| ISSUE.is_prefix_of(token.word()).then_some(token));
-        sorted.clear();
-        self.others = sorted.sift(method, tokens, |token| (!ISSUE.is_prefix_of(token.word())).then_some(token));
-        for (simd, part) in (0..).zip(&mut self.issues_by_simd) {
-            let is_own = move |token: ShortToken| ISSUE.bits(Field::Simd).short().of(token.word()) == simd;
-            *part = sorted.sift(method, issues, move |token| is_own(token).then_some(token));
-        }
+        others.clear();
+        others.sift(method, tokens, |token| (!ISSUE.is_prefix_of(token.word())).then_some(token));
     }
 
-    /// The ISSUE tokens of one SIMD, but for any among the `unscanned`.
-    pub fn issues(&self, simd: usize) -> &[ShortToken] {
-        &self.sorted[self.issues_by_simd[simd].clone()]
+    /// The ISSUE tokens, but for any among the `unscanned`.
+    pub fn issues(&self) -> &[ShortToken] {
+        &self.issues
     }
 
-    /// Sorts the codes of those tokens by their slots, and leaves out the many that are 0.
+    /// Sorts the codes of those tokens by their SIMDs and slots, and leaves out the many that are 0.
     pub fn sort_codes(&mut self, method: Method) {
-        self.codes.clear();
-        for (issues, by_slot) in self.issues_by_simd.iter().zip(&mut self.codes_by_slot) {
-            let issues = &self.sorted[issues.clone()];
-            let all_words = vectorized(method, || issues.iter().fold(0, |all, token| all | token.word()));
+        let Self { issues, issues_of_simd, codes, .. } = self;
+        codes.clear();
+        for (simd, by_slot) in (0..).zip(&mut self.codes_by_slot) {
+            issues_of_simd.clear();
+            issues_of_simd.sift(method, issues, move |token| (gfx9::issue_simd(token.word()) == simd).then_some(token));
+            let all_words = vectorized(method, || issues_of_simd.iter().fold(0, |all, token| all | token.word()));
             for slot in (0..SLOTS_PER_SIMD).filter(|&slot| gfx9::issue_code(all_words, slot) != 0) {
-                by_slot[slot] = self.codes.sift(method, issues, move |token| {
+                by_slot[slot] = codes.sift(method, issues_of_simd, move |token| {
                     let code = gfx9::issue_code(token.word(), slot);
                     (code != 0).then_some(token.with_word(code))
                 });
@@ -94,7 +89,7 @@ impl Gfx9Frames {
 
     /// All other tokens, in order.
     pub fn others(&self) -> &[ShortToken] {
-        &self.sorted[self.others.clone()]
+        &self.others
     }
 
     /// The reader of the rest of those. `bytes` is the whole stream.

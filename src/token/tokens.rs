@@ -1,6 +1,5 @@
 //! The public reader, over both families of token.
 
-use super::gfx9::SIMDS;
 use super::reader::{Frames, Reader};
 use super::rocm_header::RocmHeader;
 use super::scan::Method;
@@ -38,7 +37,7 @@ impl<'a> Tokens<'a> {
         let Frames { gfx9, rdna } = &frames;
         let mut whole_tokens = gfx9.whole_tokens(self.bytes);
         let mut heads = Vec::from_iter(gfx9.others().iter().map(|&token| whole_tokens.read(token).head()));
-        heads.extend((0..SIMDS).flat_map(|simd| gfx9.issues(simd)).map(|&token| gfx9.origin.head_of(token)));
+        heads.extend(gfx9.issues().iter().map(|&token| gfx9.origin.head_of(token)));
         heads.sort_by_key(|head| head.position);
         for (run, last) in rdna.runs() {
             heads.extend(run.chain(last.map(Token::head)));

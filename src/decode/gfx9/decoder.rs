@@ -15,7 +15,7 @@ use crate::decode::volume::RecordCount;
 use crate::model::{
     Category, CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
 };
-use crate::token::gfx9::{self, INST, ISSUE, SLOTS_PER_SIMD, TICK, misc};
+use crate::token::gfx9::{self, INST, ISSUE, SIMDS, SLOTS_PER_SIMD, TICK, misc};
 use crate::token::{Field, Frames, Kind, Method, Origin, ShortToken, Token, vectorized};
 
 /// A WAVE_START with a larger `Count` than a wave has lanes saves or restores a context.
@@ -38,11 +38,12 @@ impl Family for Gfx9Decoder {
     fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> RecordCount {
         self.is_passing_over = true;
         let frames = &frames.gfx9;
-        let mut records = RecordCount::default();
-        for (simd, count) in records.by_shard.iter_mut().enumerate() {
-            let issues = frames.issues(simd);
-            *count = vectorized(Method::Fastest, || issues.iter().map(|token| records_opened(token.word())).sum());
-        }
+        let opened = vectorized(
+            Method::Fastest,
+            #[inline(always)]
+            || records_opened_by_simd(frames.issues()),
+        );
+        let mut records = RecordCount { by_shard: opened.map(u64::from), doubtful: 0 };
         let mut whole_tokens = frames.whole_tokens(bytes);
         for &short in frames.others() {
             if INST.is_prefix_of(short.word()) {
@@ -270,6 +271,19 @@ fn slots_concerned(token: &Token) -> Range<usize> {
         Kind::Inst | Kind::InstPc | Kind::WaveStart | Kind::WaveEnd => index..index + 1,
         _ => 0..0,
     }
+}
+
+/// Counting without sorting the tokens by SIMD makes the survey a sixth quicker.
+#[inline(always)]
+fn records_opened_by_simd(issues: &[ShortToken]) -> [u32; SIMDS] {
+    let mut sums = [0; SIMDS];
+    for issue in issues {
+        let (own_simd, opened) = (gfx9::issue_simd(issue.word()), records_opened(issue.word()) as u32);
+        for (simd, sum) in (0..).zip(&mut sums) {
+            *sum += if simd == own_simd { opened } else { 0 };
+        }
+    }
+    sums
 }
 
 /// How many records an ISSUE token opens.
