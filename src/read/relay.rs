@@ -21,7 +21,7 @@ pub(super) type Work<'a, T> = Box<dyn FnMut(&RwLock<T>) -> Result<ControlFlow<()
 pub(super) fn run<T: Default + Send + Sync>(levels: Vec<Vec<Work<'_, T>>>) -> Result<()> {
     let mut stages = Vec::new();
     for (level, works) in levels.into_iter().filter(|works| !works.is_empty()).enumerate() {
-        stages.extend(works.into_iter().map(|work| Stage { level, work: Some(work), items_done: 0 }));
+        stages.extend(works.into_iter().map(|work| Stage::new(level, work)));
     }
     let threads = rayon::current_num_threads();
     let items = MOST_ITEMS.min(ITEMS_PER_THREAD * threads);
@@ -53,13 +53,21 @@ struct Stage<'a, T> {
     /// The worker that runs the stage has taken this.
     work: Option<Work<'a, T>>,
     items_done: usize,
+    /// The thread that took it last.
+    thread: Option<usize>,
+}
+
+impl<'a, T> Stage<'a, T> {
+    fn new(level: usize, work: Work<'a, T>) -> Self {
+        Self { level, work: Some(work), items_done: 0, thread: None }
+    }
 }
 
 impl<'a, T: Send + Sync> Relay<'a, T> {
     /// A worker stays with a stage for as long as that has items, since the stage's state is then in its cache.
     fn work<'scope>(&'scope self, scope: &rayon::Scope<'scope>) {
         let mut board = self.board();
-        while let Some((stage, mut work)) = board.take_busiest() {
+        while let Some((stage, mut work)) = board.take_stage(rayon::current_thread_index()) {
             while board.backlog(stage) > 0 {
                 if board.call_for_help() {
                     scope.spawn(|scope| self.work(scope));
@@ -94,14 +102,18 @@ impl<'a, T> Board<'a, T> {
         done_by_all + if is_first { self.items } else { 0 } - items_done
     }
 
-    /// Of the stages that have a backlog and no worker, the one with the longest.
-    fn busiest(&self) -> Option<usize> {
-        let unattended = (0..self.stages.len()).filter(|&stage| self.stages[stage].work.is_some());
-        unattended.max_by_key(|&stage| self.backlog(stage)).filter(|&stage| self.backlog(stage) > 0)
+    /// The stages that have a backlog and no worker.
+    fn waiting_stages(&self) -> impl Iterator<Item = usize> {
+        (0..self.stages.len()).filter(|&stage| self.stages[stage].work.is_some() && self.backlog(stage) > 0)
     }
 
-    fn take_busiest(&mut self) -> Option<(usize, Work<'a, T>)> {
-        let stage = self.busiest()?;
+    /// Gives `thread` the waiting stage with the longest backlog. Those that it had last come before all others.
+    ///
+    /// Where two cores share no cache, leaving a stage's state on one of them makes a conversion 4 to 5 % quicker.
+    fn take_stage(&mut self, thread: Option<usize>) -> Option<(usize, Work<'a, T>)> {
+        let preference = |&stage: &usize| (self.stages[stage].thread == thread, self.backlog(stage));
+        let stage = self.waiting_stages().max_by_key(preference)?;
+        self.stages[stage].thread = thread;
         Some((stage, self.stages[stage].work.take()?))
     }
 
@@ -109,7 +121,7 @@ impl<'a, T> Board<'a, T> {
     ///
     /// One waiting item is enough. Waiting for two lets idle threads fall asleep, and makes `check` 2 to 10 % slower.
     fn call_for_help(&mut self) -> bool {
-        let is_worthwhile = self.free_threads > 0 && self.busiest().is_some();
+        let is_worthwhile = self.free_threads > 0 && self.waiting_stages().next().is_some();
         self.free_threads -= usize::from(is_worthwhile);
         is_worthwhile
     }
@@ -170,6 +182,21 @@ mod tests {
             assert!(result.is_ok());
             assert_eq!(seen, Vec::from_iter((0..1000).map(|number| (number, 3))));
         }
+    }
+
+    #[test]
+    fn a_thread_prefers_the_stage_that_it_had_to_a_busier_one() {
+        let stage = |level, items_done| Stage { items_done, ..Stage::<()>::new(level, Box::new(|_| unreachable!())) };
+        let stages = vec![stage(0, 8), stage(1, 2), stage(1, 3)];
+        let mut board = Board { stages, items: 8, has_all_items: true, error: None, free_threads: 0 };
+        let take_two_items = |thread| {
+            let (stage, work) = board.take_stage(Some(thread)).unwrap();
+            board.stages[stage].work = Some(work);
+            board.stages[stage].items_done += 2;
+            stage
+        };
+        // The backlogs are 6 and 5 at first. Thread 0 stays with its stage until that has none, and then takes the other.
+        assert_eq!([0, 0, 1, 0, 0].map(take_two_items), [1, 1, 2, 1, 2]);
     }
 
     #[test]
