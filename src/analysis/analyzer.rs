@@ -10,12 +10,12 @@ use super::notes::Notes;
 use super::observations::LoopVisit;
 use super::observer::Observer;
 use super::open_wave::OpenWave;
-use super::pipes::{PipeFeed, SimdPipes};
+use super::pipes::SimdPipes;
 use super::residents::Residents;
 use super::workgroups::WorkgroupTracker;
 use crate::Result;
 use crate::code::Listing;
-use crate::model::{Cycles, Event, Instruction, StateSpan, Wave, WaveId, WaveShard};
+use crate::model::{Cycles, Event, Instruction, Place, StateSpan, Wave, WaveId, WaveShard};
 
 /// Runs the analyses over one stream and tells an [`Observer`].
 ///
@@ -82,9 +82,10 @@ impl<O: Observer> Analyzer<O> {
 
     /// A shard keeps the pipes of its own SIMDs, and sends all else on to the whole stream.
     fn pass_on(&mut self, wave: &Wave, mut handover: Handover, listing: &Listing) {
-        let simd = wave.occupant.place.simd;
-        if self.whole.as_ref().is_none_or(|link| link.shard.holds_simd(simd)) {
-            self.feed_pipes(wave, std::mem::take(&mut handover.pipes));
+        let Place { cu, simd, .. } = wave.occupant.place;
+        if self.has_pipes_of(simd) {
+            let pipes = self.simds.entry((cu, simd)).or_default();
+            pipes.take(wave, std::mem::take(&mut handover.pipes), handover.stretches.clone(), handover.is_last);
         }
         if let Some(link) = &self.whole {
             // If the other end is gone, the run has failed already.
@@ -99,9 +100,11 @@ impl<O: Observer> Analyzer<O> {
         self.workgroups.take(wave, handover, listing, &mut self.observer);
     }
 
-    fn feed_pipes(&mut self, wave: &Wave, feed: PipeFeed) {
-        let place = wave.occupant.place;
-        self.simds.entry((place.cu, place.simd)).or_default().take(wave, feed);
+    fn has_pipes_of(&self, simd: u8) -> bool {
+        match &self.whole {
+            Some(link) => link.shard.holds_simd(simd),
+            None => !self.shards.iter().any(|link| link.shard.holds_simd(simd)),
+        }
     }
 
     fn finish_pipes(&mut self, listing: &Listing) {

@@ -14,10 +14,10 @@ pub(super) struct Handover {
     pub pipes: PipeFeed,
     /// Under a window, how many meetings of its workgroup the wave had been to before.
     pub skipped_meetings: Option<u64>,
-    /// Its workgroup cuts these into legs at the arrivals.
+    /// These are for the SIMD too. The wave's workgroup cuts them into legs at the arrivals.
     pub stretches: SharedStretches,
     pub arrivals: Vec<BarrierArrival>,
-    /// Whether the wave ends with it.
+    /// Whether this part is the wave's last.
     pub is_last: bool,
     pub visits: Vec<Visit>,
 }

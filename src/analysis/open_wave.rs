@@ -65,7 +65,6 @@ impl<O: Observer> OpenWave<O> {
         let mut handover = self.begin_part(wave, &[], listing, observer);
         self.turns.finish(wave);
         self.pass_on_turns(listing, observer, &mut handover);
-        handover.pipes.end_wave();
         handover.is_last = true;
 
         if wave.outlives_window || !wave.complete {
@@ -118,7 +117,6 @@ impl<O: Observer> OpenWave<O> {
         observer.stretches(&mut self.observed, Stretches { start, queued: &stretches, listing });
         handover.stretches = Arc::new(stretches);
         handover.arrivals = arrivals;
-        handover.pipes.set_stretches(handover.stretches.clone());
     }
 
     /// Cuts the records where a pass through a loop may begin or end.

@@ -132,8 +132,8 @@ impl WorkgroupTracker {
 }
 
 impl Workgroup {
-    /// `rest_of_leg` follows on from the member's leg. Copying it only if no wave has arrived later makes a conversion
-    /// 2 % quicker.
+    /// `rest_of_leg` follows on from the member's leg. Only the last wave's leg is reported, so it is copied only if
+    /// no wave has arrived later.
     fn arrive(&mut self, arrival: Arrival, rest_of_leg: &[QueuedStretch]) {
         let member = &mut self.members[arrival.member];
         let number = member.meetings_reached;
@@ -150,6 +150,7 @@ impl Workgroup {
             None => self.meetings.push_back_mut(Meeting::opened_by(arrival)),
         };
         meeting.add(arrival);
+        // A wave reaches each meeting only once, so this finds the last arrival so far.
         if meeting.last.member == arrival.member {
             leg.extend(rest_of_leg);
             self.activities_held += leg.activity_count();
@@ -213,7 +214,7 @@ impl Workgroup {
 }
 
 impl Meeting {
-    /// That arrival has yet to be added.
+    /// The meeting counts no wave yet, so `arrival` must still be added.
     fn opened_by(arrival: Arrival) -> Self {
         Self { first_arrival: arrival.time, of_first_wave: arrival, last: arrival, leg: Leg::default(), waves: 0 }
     }

@@ -107,7 +107,7 @@ impl<'a, T> Board<'a, T> {
         (0..self.stages.len()).filter(|&stage| self.stages[stage].work.is_some() && self.backlog(stage) > 0)
     }
 
-    /// Gives `thread` the waiting stage with the longest backlog. Those that it had last come before all others.
+    /// Gives `thread` a waiting stage. It prefers those that it was the last to run, and then the longest backlog.
     ///
     /// Where two cores share no cache, leaving a stage's state on one of them makes a conversion 4 to 5 % quicker.
     fn take_stage(&mut self, thread: Option<usize>) -> Option<(usize, Work<'a, T>)> {
@@ -196,6 +196,7 @@ mod tests {
             stage
         };
         // The backlogs are 6 and 5 at first. Thread 0 stays with its stage until that has none, and then takes the other.
+        // Thread 1 has no stage yet, and takes the busier one.
         assert_eq!([0, 0, 1, 0, 0].map(take_two_items), [1, 1, 2, 1, 2]);
     }
 

@@ -1,4 +1,4 @@
-//! The framed tokens of a part of a gfx9 stream, with the ISSUE tokens kept apart by SIMD and then by slot.
+//! The framed tokens of a part of a gfx9 stream, with the codes of the ISSUE tokens sorted by SIMD and slot.
 //!
 //! Neither the kind of the next token nor its number of codes can be predicted. So each list is sifted from the one
 //! before it, which takes no branch. That spares the wave machines, which no thread can share, most of their branches.
@@ -52,7 +52,7 @@ impl Gfx9Frames {
     }
 
     /// Parts the ISSUE tokens from the others, once all have been added.
-    pub(super) fn sort_tokens(&mut self, method: Method) {
+    pub(super) fn split_off_issues(&mut self, method: Method) {
         let Self { tokens, issues, others, .. } = self;
         issues.clear();
         issues.sift(method, tokens, |token| ISSUE.is_prefix_of(token.word()).then_some(token));
@@ -87,7 +87,7 @@ impl Gfx9Frames {
         self.codes_by_slot[simd].get(slot).map_or(&[], |part| &self.codes[part.clone()])
     }
 
-    /// All other tokens, in order.
+    /// The tokens that [`Self::issues`] leaves out, in order.
     pub fn others(&self) -> &[ShortToken] {
         &self.others
     }

@@ -131,7 +131,7 @@ impl Gfx9Reader {
                 break;
             }
         }
-        frames.sort_tokens(method);
+        frames.split_off_issues(method);
     }
 
     /// As [`Self::frame`], but leaves out nearly all frequent tokens.
@@ -143,7 +143,7 @@ impl Gfx9Reader {
                 break;
             }
         }
-        frames.sort_tokens(Method::Fastest);
+        frames.split_off_issues(Method::Fastest);
     }
 
     /// Returns whether there was a token.

@@ -1,10 +1,9 @@
-//! What one part of a wave gives its SIMD's pipes.
+//! The work that one part of a wave gives its SIMD's pipes.
 
 use crate::analysis::keys::Pipe;
 use crate::analysis::notes::Note;
 use crate::analysis::observations::PipeDetail;
 use crate::analysis::observer::Observer;
-use crate::analysis::stretches::SharedStretches;
 use crate::analysis::unit_work;
 use crate::model::{Cycles, Instruction, WaveId};
 
@@ -39,8 +38,6 @@ pub(in crate::analysis) struct PipeFeed {
     /// If this part is the wave's first, whether its kernel has matrix instructions.
     pub(super) uses_matrix: Option<bool>,
     pub(super) changes: Vec<(Cycles, Change)>,
-    pub(super) stretches: SharedStretches,
-    pub(super) is_last: bool,
 }
 
 impl PipeFeed {
@@ -62,13 +59,5 @@ impl PipeFeed {
                 self.changes.push((start, Change::Work { pipe, cycles, site: note.site }));
             }
         }
-    }
-
-    pub fn set_stretches(&mut self, stretches: SharedStretches) {
-        self.stretches = stretches;
-    }
-
-    pub fn end_wave(&mut self) {
-        self.is_last = true;
     }
 }

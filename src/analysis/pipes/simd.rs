@@ -6,6 +6,7 @@ use super::feed::{Change, PipeFeed, WaveTag};
 use super::sweep::Sweep;
 use super::waves::Resident;
 use crate::analysis::observer::Observer;
+use crate::analysis::stretches::SharedStretches;
 use crate::code::Listing;
 use crate::model::{Cycles, Instruction, Wave};
 
@@ -25,19 +26,20 @@ pub(in crate::analysis) struct SimdPipes {
 }
 
 impl SimdPipes {
-    pub fn take(&mut self, wave: &Wave, feed: PipeFeed) {
+    /// Takes a part of a wave, which `is_last` if the wave ends with it.
+    pub fn take(&mut self, wave: &Wave, feed: PipeFeed, stretches: SharedStretches, is_last: bool) {
         let tag = WaveTag::of(wave.id);
         if let Some(uses_matrix) = feed.uses_matrix {
             self.arriving.insert(tag, Resident::new(wave, uses_matrix));
             self.changes.push((wave.begin, Change::Arrival(tag)));
         }
         self.changes.extend(feed.changes);
-        self.stretches += feed.stretches.len();
+        self.stretches += stretches.len();
         let arriving = self.arriving.get_mut(&tag);
         if let Some(resident) = arriving.or_else(|| self.sweep.waves.iter_mut().find(|resident| resident.id == wave.id))
         {
-            resident.add(feed.stretches);
-            resident.has_ended = feed.is_last;
+            resident.add(stretches);
+            resident.has_ended = is_last;
         }
     }
 

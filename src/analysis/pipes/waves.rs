@@ -20,8 +20,9 @@ pub(super) struct Resident {
     is_owners: bool,
     /// The latest stretch that the sweep has reached.
     current: QueuedStretch,
-    /// The part of the wave that has it, and the index there of the one that follows.
+    /// The part of the wave that holds `current`.
     part: SharedStretches,
+    /// The index in `part` of the stretch after `current`.
     next: usize,
     later_parts: VecDeque<SharedStretches>,
     /// How many stretches those have.

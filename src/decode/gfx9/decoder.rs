@@ -273,7 +273,7 @@ fn slots_concerned(token: &Token) -> Range<usize> {
     }
 }
 
-/// Counting without sorting the tokens by SIMD makes the survey a sixth quicker.
+/// How many records the ISSUE tokens of each SIMD open. Not sorting them for this makes the survey a sixth quicker.
 #[inline(always)]
 fn records_opened_by_simd(issues: &[ShortToken]) -> [u32; SIMDS] {
     let mut sums = [0; SIMDS];
