@@ -24,6 +24,7 @@ mod setup;
 mod states;
 mod stream;
 mod survey;
+mod survey_pass;
 #[cfg(test)]
 mod testing;
 #[cfg(test)]
@@ -39,4 +40,5 @@ pub(crate) use queue::queue_number;
 pub(crate) use setup::Setup;
 pub(crate) use stream::Stream;
 pub(crate) use survey::{Launch, Survey, Surveyor};
+pub(crate) use survey_pass::SurveyPass;
 pub(crate) use volume::{RecordCount, Volume};

@@ -1,22 +1,14 @@
-//! The quick first pass over a stream: its dispatches, loads, clock samples and extent, without decoding waves.
+//! What can be told of a stream without decoding waves: its dispatches, loads, clock samples and extent.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::decoder::Decoder;
-use super::loads::Loads;
-use super::output::{Item, StepOutput};
 use super::realtime_samples::RealtimeSamples;
-use super::setup::Setup;
-use super::stream::Stream;
-use super::volume::{Volume, Volumes};
-use crate::error::{Error, Result};
+use super::volume::Volume;
 use crate::limits;
 use crate::model::{
-    CodeLoad, Cycles, Dispatch, Event, EventKind, Generation, GpuAddress, InputProblem, Occupant, Place, Ticks,
-    TracedPlace,
+    CodeLoad, Cycles, Dispatch, Event, EventKind, Generation, InputProblem, Occupant, Place, Ticks, TracedPlace,
 };
-use crate::token::{Kind, Tokens};
 
 /// A dispatch and the waves that it had on one shader engine.
 #[derive(Clone, Debug)]
@@ -67,76 +59,6 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub fn of(stream: &Stream, traced_cu: u8) -> Result<Self> {
-        Self::of_cancellable(stream, traced_cu, false, || false)
-    }
-
-    /// Surveys a stream. `is_cancelled` is asked between steps, and ends the survey with [`Error::Cancelled`].
-    pub fn of_cancellable(
-        stream: &Stream,
-        traced_cu: u8,
-        with_volumes: bool,
-        is_cancelled: impl Fn() -> bool,
-    ) -> Result<Self> {
-        let scan_only = Setup {
-            decoded_bytes: usize::MAX..usize::MAX,
-            counts_records: with_volumes,
-            minor_events: with_volumes,
-            ..Setup::whole(traced_cu)
-        };
-        let mut decoder = Decoder::new(stream, &scan_only);
-        let mut surveyor = Surveyor::new(stream.generation);
-        let mut volumes = with_volumes.then(|| Volumes::new(stream.bytes.len()));
-        let mut output = StepOutput::default();
-        let mut traced = decoder.engine().traced;
-        while decoder.step(&mut output) {
-            if is_cancelled() {
-                return Err(Error::Cancelled);
-            }
-            for item in &output.items {
-                match item {
-                    Item::Event(event) => {
-                        if let Some(volumes) = &mut volumes {
-                            volumes.add_event(event, traced);
-                        }
-                        surveyor.event(event, Some(traced));
-                    }
-                    Item::Traced(place) => traced = *place,
-                    _ => {}
-                }
-            }
-            output.items.clear();
-            if let Some(volumes) = &mut volumes {
-                volumes.end_step(decoder.records_passed_over(), decoder.offset(), decoder.clock());
-            }
-            surveyor.check_limit().map_err(|problem| Error::input(&stream.path, problem))?;
-        }
-        let has_running_waves = !decoder.engine().occupants.is_empty();
-        let survey = surveyor.finish(decoder.clock(), has_running_waves).with_findings_of(stream, &decoder);
-        Ok(Self { volumes: volumes.and_then(Volumes::finish), ..survey })
-    }
-
-    /// Adds what the decoder learnt on its way, and no event tells.
-    fn with_findings_of(mut self, stream: &Stream, decoder: &Decoder) -> Self {
-        let early_loads = Loads::new(&self.early_loads());
-        for launch in &mut self.launches {
-            // A load from before the trace may have been announced only after the dispatch.
-            let entry = &mut launch.dispatch.entry;
-            if entry.object == 0 {
-                *entry = early_loads.resolve(GpuAddress(entry.gpu));
-            }
-        }
-        let engine = decoder.engine();
-        Self {
-            realtime_hertz: engine.rocm_markers.realtime_hertz,
-            counter_interval: engine.rocm_markers.counter_interval,
-            traced: engine.traced,
-            has_instructions: self.traced_waves > 0 && has_instruction_tokens(stream),
-            silent_barrier_waits: engine.silent_barrier_waits,
-            ..self
-        }
-    }
-
     /// The loads from before the trace began.
     pub fn early_loads(&self) -> Vec<CodeLoad> {
         self.loads.iter().copied().filter(|load| load.from_start).collect()
@@ -267,17 +189,4 @@ fn widen(span: &mut Option<Range<Cycles>>, time: Cycles) {
     let span = span.get_or_insert(time..time);
     span.start = span.start.min(time);
     span.end = span.end.max(time);
-}
-
-fn has_instruction_tokens(stream: &Stream) -> bool {
-    const TOKENS_PER_SWEEP: usize = 1 << 20;
-    for (count, token) in Tokens::new(stream.generation, &stream.bytes, stream.header_bytes).enumerate() {
-        if matches!(token.kind(), Kind::Inst | Kind::Issue | Kind::Valu | Kind::Immed | Kind::ImmedMask) {
-            return true;
-        }
-        if count.is_multiple_of(TOKENS_PER_SWEEP) {
-            stream.bytes.forget_before(token.offset() as usize);
-        }
-    }
-    false
 }

@@ -15,6 +15,14 @@ const MOST_ITEMS: usize = 16;
 /// Works on one item. Only the first stage may break, to say that it had no further item to fill in.
 pub(super) type Work<'a, T> = Box<dyn FnMut(&RwLock<T>) -> Result<ControlFlow<()>> + Send + 'a>;
 
+/// Why a stage can expect that the lock around an item is not poisoned.
+pub(super) const POISONED: &str = "no stage gets an item on which another has panicked";
+
+/// What the first stage gives, by whether it has filled in an item.
+pub(super) fn continue_if(has_item: bool) -> ControlFlow<()> {
+    if has_item { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+}
+
 /// Runs until the first stage breaks and the others have caught up, or until any fails.
 ///
 /// A stage gets an item once all stages of the level before are done with it. Those of one level may share it.

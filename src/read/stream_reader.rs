@@ -9,7 +9,7 @@ use super::outbox::{self, StreamSummary};
 use super::plan::Plan;
 use super::producer::Producer;
 use super::refiner::Refiner;
-use super::relay::{self, Work};
+use super::relay::{self, POISONED, Work, continue_if};
 use super::spare::SpareBuffers;
 use crate::Result;
 use crate::code::{Catalog, Listing};
@@ -21,7 +21,6 @@ use crate::model::{CaptureInfo, StreamInfo, WaveShard};
 const SHARD_FROM_BYTES: u64 = 1 << 20;
 /// More streams than this keep the threads of most machines busy as they are.
 const MOST_SHARDED_STREAMS: usize = 4;
-const POISONED: &str = "no stage gets a step on which another has panicked";
 
 /// One of several that get the batches of a stream.
 pub(crate) type Consumer<'a> = Box<dyn FnMut(Batch<'_>) -> Result<()> + Send + 'a>;
@@ -170,10 +169,6 @@ impl StreamReader {
     pub fn into_summary(self) -> StreamSummary {
         self.refiner.outbox.summary
     }
-}
-
-fn continue_if(has_stepped: bool) -> ControlFlow<()> {
-    if has_stepped { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
 }
 
 /// The stage that gives each step's batch to a consumer.
