@@ -100,6 +100,7 @@ impl<O: Observer> Analyzer<O> {
         self.workgroups.take(wave, handover, listing, &mut self.observer);
     }
 
+    /// On gfx9, a shard has the pipes of its SIMD. The whole stream has all that no shard has.
     fn has_pipes_of(&self, simd: u8) -> bool {
         match &self.whole {
             Some(link) => link.shard.holds_simd(simd),

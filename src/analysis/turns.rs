@@ -73,7 +73,7 @@ impl TurnTracker {
 
     /// Gives what has been booked since this was last called.
     pub fn take_booked(&mut self) -> Booked {
-        // The pipes bound their memory by counting stretches, and a damaged stream can leave most of this room unused.
+        // The pipes bound their memory by counting stretches, and a damaged stream can leave most of this capacity unused.
         self.booked.stretches.shrink_to(2 * self.booked.stretches.len());
         let next = Booked::starting_at(self.booked.end);
         std::mem::replace(&mut self.booked, next)

@@ -92,7 +92,7 @@ impl<'a> SurveyPass<'a> {
         surveyor.check_limit().map_err(|problem| Error::input(&stream.path, problem))
     }
 
-    /// Adds what the decoder has learnt on its way, and no event tells.
+    /// Gives the survey, with what the decoder has learnt on its way and no event tells.
     pub fn finish(self) -> Survey {
         let engine = self.decoder.engine();
         let mut survey = self.surveyor.finish(self.decoder.clock(), !engine.occupants.is_empty());

@@ -51,7 +51,7 @@ impl SurveyedStream {
         let survey = match recording {
             _ if depth == Depth::NotAtAll => Survey::default(),
             Recording::Raw(stream) if depth == Depth::WithVolumes && has_spare_thread => {
-                count_in_relay(stream, traced_cu, options)?
+                survey_in_relay(stream, traced_cu, options)?
             }
             Recording::Raw(stream) => {
                 Survey::of_cancellable(stream, traced_cu, depth == Depth::WithVolumes, is_cancelled)?
@@ -77,9 +77,9 @@ impl SurveyedStream {
     }
 }
 
-/// Surveys a stream with its volumes, while another thread frames the next steps. From gfx10 on, that makes a
-/// conversion on two cores 3 to 8 % quicker.
-fn count_in_relay(stream: &Stream, traced_cu: u8, options: &Options) -> Result<Survey> {
+/// Surveys a stream with its volumes, while another thread frames the next steps. On two cores, that makes a
+/// conversion of a long gfx11 stream 3 to 8 % quicker. Many short streams take as long as without.
+fn survey_in_relay(stream: &Stream, traced_cu: u8, options: &Options) -> Result<Survey> {
     let (mut framer, mut pass) = SurveyPass::begin(stream, traced_cu, true);
     let frame: Work<FramedStep> = Box::new(|step| Ok(continue_if(framer.step(&mut step.write().expect(POISONED)))));
     let count: Work<FramedStep> = Box::new(|step| {
@@ -94,4 +94,27 @@ fn count_in_relay(stream: &Stream, traced_cu: u8, options: &Options) -> Result<S
 /// The shortest range that holds all of `ranges`.
 pub(super) fn hull<T: Ord + Copy>(ranges: impl Iterator<Item = Range<T>>) -> Option<Range<T>> {
     ranges.reduce(|all, range| all.start.min(range.start)..all.end.max(range.end))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+    use std::sync::atomic::AtomicBool;
+
+    use super::*;
+    use crate::Error;
+    use crate::input::InputOptions;
+    use crate::token::unstable::{Assembler, Kind};
+
+    #[test]
+    fn a_survey_in_the_relay_can_be_cancelled() {
+        let mut tokens = Assembler::new(Generation::Gfx12, 0, 0, &[]);
+        tokens.at(1, Kind::WaveStart, &[]).at(9, Kind::WaveEnd, &[]);
+        let capture = Capture::from_bytes("one wave", tokens.finish(), &InputOptions::default()).unwrap();
+        let waves = |is_cancelled| {
+            let options = Options { cancel: Some(Arc::new(AtomicBool::new(is_cancelled))), ..Options::default() };
+            survey_in_relay(capture.streams[0].as_raw().unwrap(), 0, &options).map(|survey| survey.waves)
+        };
+        assert!(matches!([false, true].map(waves), [Ok(1), Err(Error::Cancelled)]));
+    }
 }

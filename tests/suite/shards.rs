@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use sqtt2perfetto::analysis::Observer;
+use sqtt2perfetto::analysis::{Analyzer, Exposure, Observer};
 use sqtt2perfetto::unstable::{Field, Kind};
 use sqtt2perfetto::{
     Capture, CaptureInfo, CaptureReader, Cycles, Generation, InputOptions, Instruction, Listing, MaxEvents, Needs,
-    Options, PerfettoOptions, PerfettoSink, Report, Result, StreamInfo, StreamSink, TraceSink, Wave, WaveId, WaveShard,
+    Options, PerfettoOptions, PerfettoSink, Place, Report, Result, StreamInfo, StreamSink, TraceSink, Wave, WaveId,
+    WaveShard,
 };
 
 use crate::budget::events;
@@ -321,6 +322,58 @@ fn a_sink_gets_each_part_after_its_shard_has_had_it() {
         on_threads(threads, || run(&gemm(chip, 500), &Options::default(), IN_SHARDS, &mut notes));
         let busy_shards = notes.records_of_shards.iter().filter(|&&records| records > 0).count();
         assert!(busy_shards > 1 && notes.records_of_shards.iter().sum::<usize>() == notes.records, "{chip}");
+    }
+}
+
+/// Adds up how long the units were idle. It splits off only the first shard.
+#[derive(Default)]
+struct IdleUnits {
+    cycles: Cycles,
+    shards: usize,
+}
+
+impl Observer for IdleUnits {
+    type Wave = ();
+
+    fn begin_wave(&mut self, _: &Wave) {}
+
+    fn exposure(&mut self, exposure: &Exposure) {
+        self.cycles += exposure.matrix_idle + exposure.vector_idle;
+    }
+
+    fn split_off(&mut self, shard: WaveShard) -> Option<Self> {
+        shard.holds(Place::default()).then(Self::default)
+    }
+
+    fn merge_back(&mut self, shard: Self, _: &Listing) {
+        self.cycles += shard.cycles;
+        self.shards += 1;
+    }
+}
+
+impl TraceSink for IdleUnits {
+    type Stream = Analyzer<Self>;
+
+    fn begin_stream(&mut self, _: &Arc<CaptureInfo>, _: &StreamInfo) -> Result<Self::Stream> {
+        Ok(Analyzer::new(Self::default()))
+    }
+
+    fn end_stream(&mut self, stream: Self::Stream) -> Result<()> {
+        *self = stream.into_observer();
+        Ok(())
+    }
+}
+
+#[test]
+fn each_simd_has_its_pipes_once_if_only_one_shard_is_split_off() {
+    for chip in ["gfx942", "gfx1200"] {
+        let [whole, split] = [WHOLE, IN_SHARDS].map(|size| {
+            let mut idle = IdleUnits::default();
+            run(&gemm(chip, 100), &Options::default(), size, &mut idle);
+            idle
+        });
+        assert_eq!((whole.shards, split.shards), (0, 1), "{chip}");
+        assert!(whole.cycles > Cycles(0) && split.cycles == whole.cycles, "{chip}");
     }
 }
 

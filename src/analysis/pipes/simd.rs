@@ -26,7 +26,7 @@ pub(in crate::analysis) struct SimdPipes {
 }
 
 impl SimdPipes {
-    /// Takes a part of a wave, which `is_last` if the wave ends with it.
+    /// Takes a part of a wave. `is_last` says whether the wave ends with it.
     pub fn take(&mut self, wave: &Wave, feed: PipeFeed, stretches: SharedStretches, is_last: bool) {
         let tag = WaveTag::of(wave.id);
         if let Some(uses_matrix) = feed.uses_matrix {
