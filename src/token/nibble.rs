@@ -37,6 +37,13 @@ impl Nibble {
         };
         word >> self.shift()
     }
+
+    /// At least the stream's next 28 bits. There are none in its last 15 bytes, where a token may be cut short.
+    #[inline(always)]
+    pub(super) fn head_in(self, bytes: &[u8]) -> Option<u32> {
+        let word = bytes.get(self.byte()..self.byte() + size_of::<u128>())?;
+        Some(u32::from_le_bytes(*word.first_chunk()?) >> self.shift())
+    }
 }
 
 /// The bytes from `offset` on, which are too few for a word.

@@ -69,6 +69,7 @@ impl TokenSet {
     }
 
     /// Reads the rest of a token from its stream.
+    #[inline(always)]
     pub fn whole_token(&self, bytes: &[u8], head: &TokenHead) -> Token {
         head.whole_token(self.starting_with(head.word as u8), bytes)
     }

@@ -1,6 +1,8 @@
 //! A few thousand framed tokens. Framing many before acting on any keeps the decoder's mispredicted branches out of
 //! the chain from one token's length to the next.
 
+#[cfg(target_arch = "x86_64")]
+use super::avx2::WalksAhead;
 use super::tables::NibbleTable;
 use crate::token::nibble::LOW_NIBBLE;
 
@@ -24,6 +26,11 @@ pub(in crate::token) struct Entry(pub(super) u32);
 impl Entry {
     pub(super) const DELTA_SHIFT: u32 = TokenBuffer::POSITIONS.ilog2();
     pub const LARGEST_DELTA: u64 = (u32::MAX >> Self::DELTA_SHIFT) as u64;
+
+    #[inline(always)]
+    fn new(at: ScanPoint, start: usize) -> Self {
+        Self(((at.delta as u32) << Self::DELTA_SHIFT).wrapping_add(at.position.wrapping_sub(start) as u32))
+    }
 
     #[inline(always)]
     pub fn position(self) -> usize {
@@ -52,6 +59,9 @@ pub(crate) struct TokenBuffer {
     pub(in crate::token) clock: u64,
     /// By first nibble: all ones if such a frequent token is wanted.
     pub(super) wanted: NibbleTable,
+    /// What one scan into this buffer leaves for the next.
+    #[cfg(target_arch = "x86_64")]
+    pub(super) ahead: WalksAhead,
 }
 
 impl TokenBuffer {
@@ -61,13 +71,32 @@ impl TokenBuffer {
     /// `is_wanted` says by their first nibble which frequent tokens to keep.
     pub(in crate::token) fn new(is_wanted: impl Fn(u8) -> bool) -> Box<Self> {
         let wanted = std::array::from_fn(|first_nibble| if is_wanted(first_nibble as u8) { u8::MAX } else { 0 });
-        Box::new(Self { entries: [Entry(0); _], words: [0; _], count: 0, start: 0, clock: 0, wanted })
+        Box::new(Self {
+            entries: [Entry(0); _],
+            words: [0; _],
+            count: 0,
+            start: 0,
+            clock: 0,
+            wanted,
+            #[cfg(target_arch = "x86_64")]
+            ahead: WalksAhead::new(),
+        })
     }
 
     pub(in crate::token) fn restart(&mut self, start: usize, clock: u64) {
         self.count = 0;
         self.start = start;
         self.clock = clock;
+        #[cfg(target_arch = "x86_64")]
+        self.ahead.restart(start);
+    }
+
+    /// Lends the list to a loop that adds many vectors, together with the walks that it may follow.
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    pub(super) fn appender(&mut self) -> (Appender<'_>, &WalksAhead) {
+        let Self { entries, words, count, start, ahead, .. } = self;
+        (Appender { entries, words, count: *count, start: *start, buffer_count: count }, ahead)
     }
 
     pub(in crate::token) fn entries(&self) -> &[Entry] {
@@ -87,8 +116,7 @@ impl TokenBuffer {
     /// That wraps, and comes right once a token's place within the block is added.
     #[inline(always)]
     pub(super) fn entry(&self, at: ScanPoint) -> Entry {
-        let position = at.position.wrapping_sub(self.start) as u32;
-        Entry(((at.delta as u32) << Entry::DELTA_SHIFT).wrapping_add(position))
+        Entry::new(at, self.start)
     }
 
     #[inline(always)]
@@ -117,5 +145,41 @@ impl TokenBuffer {
         let room = self.count..self.count + LANES * VECTORS;
         self.count += count;
         (self.entries[room.clone()].as_chunks_mut().0, self.words[room].as_chunks_mut().0)
+    }
+}
+
+/// Adds entries to a [`TokenBuffer`], and keeps their count in a register until it is dropped.
+#[cfg(target_arch = "x86_64")]
+pub(super) struct Appender<'a> {
+    entries: &'a mut [Entry; TokenBuffer::POSITIONS + BLOCK_ENTRIES],
+    words: &'a mut [u32; TokenBuffer::POSITIONS + BLOCK_ENTRIES],
+    count: usize,
+    start: usize,
+    buffer_count: &'a mut usize,
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Appender<'_> {
+    #[inline(always)]
+    pub fn entry(&self, at: ScanPoint) -> Entry {
+        Entry::new(at, self.start)
+    }
+
+    /// Adds the first `count` of these.
+    #[inline(always)]
+    pub fn add(&mut self, entries: [Entry; 8], words: [u32; 8], count: usize) {
+        // The remainder changes nothing, but spares a bounds check.
+        let first = self.count % TokenBuffer::POSITIONS;
+        self.entries[first..][..entries.len()].copy_from_slice(&entries);
+        self.words[first..][..words.len()].copy_from_slice(&words);
+        self.count += count;
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Drop for Appender<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        *self.buffer_count = self.count;
     }
 }

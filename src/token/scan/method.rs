@@ -49,7 +49,7 @@ pub(in crate::token) fn scan_gfx9(
 }
 
 /// As [`scan_gfx9`] on the first `limit` bytes of `stream`, for the later generations.
-#[inline]
+#[inline(always)]
 pub(in crate::token) fn scan_rdna(
     method: Method,
     tables: &ScanTables,

@@ -27,6 +27,5 @@ pub(super) use leaps::Leaps;
 pub use method::Method;
 pub(crate) use method::vectorized;
 pub(super) use method::{scan_gfx9, scan_rdna};
-pub(super) use portable::MARGIN;
 pub(super) use sift::SiftedList;
-pub(super) use tables::ScanTables;
+pub(super) use tables::{MARGIN, ScanTables};

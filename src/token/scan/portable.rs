@@ -1,12 +1,9 @@
 //! The scan in plain Rust.
 
 use super::buffer::{ScanPoint, TokenBuffer};
-use super::tables::ScanTables;
+use super::tables::{MARGIN, ScanTables};
 use crate::token::gfx9::{self, MISC, misc};
 use crate::token::nibble::{LOW_NIBBLE, Nibble};
-
-/// The scan stops when fewer bytes are left, so that it never passes a token that is cut short.
-pub(in crate::token) const MARGIN: usize = 8;
 
 #[inline(always)]
 fn word_at(bytes: &[u8], offset: usize) -> Option<u64> {

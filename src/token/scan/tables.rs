@@ -4,6 +4,9 @@ use crate::token::first_byte::{FIRST_BYTES, FirstByte};
 use crate::token::names::Kind;
 use crate::token::nibble::{BITS_PER_NIBBLE, LOW_NIBBLE};
 
+/// The scan stops when fewer bytes are left, so that it never passes a token that is cut short.
+pub(in crate::token) const MARGIN: usize = 8;
+
 const NIBBLE_VALUES: usize = 16;
 /// No generation has more ways for a delta to depend on a token's second nibble, once unused bits are cleared.
 const DELTA_ROWS: usize = 3;
@@ -44,11 +47,22 @@ pub(in crate::token) struct ScanTables {
     /// For shuffles, the delta is split into this base by first nibble, and one row's increment.
     pub(super) base_deltas: NibbleTable,
     pub(super) delta_rows: [DeltaRow; DELTA_ROWS],
+    /// By first nibble: the bits of the second nibble that count in any row.
+    pub(super) delta_masks: NibbleTable,
+    /// As `lengths`, but 0 where the first nibble alone gives a delta.
+    pub(super) lengths_without_delta: NibbleTable,
 }
 
 impl ScanTables {
     fn empty() -> Self {
-        Self { lengths: [0; _], deltas: [0; _], base_deltas: [0; _], delta_rows: Default::default() }
+        Self {
+            lengths: [0; _],
+            deltas: [0; _],
+            base_deltas: [0; _],
+            delta_rows: Default::default(),
+            delta_masks: [0; _],
+            lengths_without_delta: [0; _],
+        }
     }
 
     /// MISC counts as frequent here, although the scan stops at those that do more than pass time.
@@ -77,6 +91,7 @@ impl ScanTables {
             if tables.assign_delta_row(first, by_second.map(|token| token.delta - base.delta)) {
                 tables.lengths[first] = base.nibbles;
                 tables.base_deltas[first] = base.delta;
+                tables.lengths_without_delta[first] = if base.delta == 0 { base.nibbles } else { 0 };
             }
         }
         tables.deltas =
@@ -93,6 +108,7 @@ impl ScanTables {
             return false;
         };
         row.masks[first_nibble] = mask;
+        self.delta_masks[first_nibble] = mask;
         for bits in values_within(mask).map(usize::from) {
             row.increments[bits] = increments[bits];
         }

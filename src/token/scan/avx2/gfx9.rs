@@ -2,18 +2,21 @@
 
 use std::arch::x86_64::*;
 
-use super::vectors::{fetch_ahead, load_128, load_256, look_up};
-use super::walks::{BLOCK, BLOCKS, POSITIONS, Walks, wanted};
+use super::gather::add_tokens;
+use super::jumps::{BLOCK, BLOCKS};
+use super::vectors::{fetch_ahead, load_128, load_256, look_up, swap_inner_quarters};
+use super::walks::Walks;
 use crate::token::gfx9::{MISC, STAMP};
 use crate::token::names::Field;
 use crate::token::nibble::LOW_NIBBLE;
-use crate::token::scan::buffer::{ScanPoint, TokenBuffer};
-use crate::token::scan::portable::{self, MARGIN};
-use crate::token::scan::tables::ScanTables;
+use crate::token::scan::buffer::{Appender, ScanPoint, TokenBuffer};
+use crate::token::scan::portable;
+use crate::token::scan::tables::{MARGIN, ScanTables};
 
 /// The bytes of a position.
 pub(in crate::token::scan) const WORD_BYTES: usize = 2;
 const BLOCK_BYTES: usize = BLOCK * WORD_BYTES;
+const POSITIONS: usize = BLOCKS * BLOCK;
 
 #[target_feature(enable = "avx2,popcnt")]
 pub(super) fn scan<const GATHER: bool>(
@@ -44,17 +47,23 @@ pub(super) fn scan<const GATHER: bool>(
         let is_rare_misc = _mm256_andnot_si256(_mm256_cmpeq_epi8(misc_types, zero), is_misc);
         let lengths = _mm256_andnot_si256(is_rare_misc, look_up(&tables.lengths, types));
         let deltas = _mm256_and_si256(wide_deltas, _mm256_or_si256(is_misc, _mm256_set1_epi8(NARROW_DELTA as i8)));
-        let walks = Walks::new(lengths, deltas, wanted::<GATHER>(&buffer, types));
+        let wanted = match &buffer {
+            Some(buffer) if GATHER => look_up(&buffer.wanted, types),
+            _ => zero,
+        };
+        let is_rare = _mm256_cmpeq_epi8(lengths, zero);
+        let mut walks = Walks::new();
+        walks.set(0, lengths, _mm256_andnot_si256(is_rare, deltas), _mm256_andnot_si256(is_rare, wanted));
 
         for block in 0..BLOCKS {
             let block_offset = offset + block * BLOCK_BYTES;
-            let end = walks.end(start);
+            let end = start + walks.length(start);
             let delta = walks.delta(start);
             if delta < u8::MAX {
                 at = ScanPoint { position: offset + WORD_BYTES * end, delta: at.delta + u64::from(delta) };
                 if GATHER && let Some(buffer) = &mut buffer {
                     let base = ScanPoint { position: block_offset, ..at };
-                    gather(&walks, block, start, &chunk[block * BLOCK_BYTES..], base, buffer);
+                    gather(&walks, block, start, &chunk[block * BLOCK_BYTES..], base, &mut buffer.appender().0);
                 }
             } else {
                 // The sum has saturated, so the portable scan takes the tokens that start in this block.
@@ -76,25 +85,23 @@ pub(super) fn scan<const GATHER: bool>(
 #[inline]
 #[target_feature(enable = "avx2")]
 fn word_fields<const SHIFT: i32>(first_words: __m256i, last_words: __m256i, mask: u64) -> __m256i {
-    // Packing interleaves the two vectors by eight bytes, and this order of quarters undoes that.
-    const QUARTERS_0_2_1_3: i32 = 0b11_01_10_00;
     let mask = _mm256_set1_epi16(mask as i16);
     let first = _mm256_and_si256(_mm256_srli_epi16::<SHIFT>(first_words), mask);
     let last = _mm256_and_si256(_mm256_srli_epi16::<SHIFT>(last_words), mask);
-    _mm256_permute4x64_epi64::<QUARTERS_0_2_1_3>(_mm256_packus_epi16(first, last))
+    swap_inner_quarters(_mm256_packus_epi16(first, last))
 }
 
 /// Adds the wanted tokens of the walk from `start` to `buffer`. `base` has the block's first position and the delta at
 /// the walk's end. `bytes` begin with the block.
 #[inline]
 #[target_feature(enable = "avx2,popcnt")]
-fn gather(walks: &Walks, block: usize, start: usize, bytes: &[u8], base: ScanPoint, buffer: &mut TokenBuffer) {
+fn gather(walks: &Walks<POSITIONS>, block: usize, start: usize, bytes: &[u8], base: ScanPoint, buffer: &mut Appender) {
     let base = _mm256_set1_epi32(buffer.entry(base).0 as i32);
     let [low, high] = walks.visited(start);
     for (tokens, bytes) in [(low, bytes), (high, &bytes[BLOCK_BYTES / 2..])] {
         // The buffer counts bytes and not words.
         let placed = _mm256_add_epi32(base, _mm256_slli_epi32::<1>(tokens.in_lanes()));
-        walks.add(block, tokens, placed, first_bits(bytes, tokens.in_lanes()), buffer);
+        add_tokens(walks, block, tokens, placed, first_bits(bytes, tokens.in_lanes()), buffer);
     }
 }
 

@@ -1,17 +1,27 @@
-//! The scan with AVX2. [`walks`] has the method, and [`gfx9`] and [`rdna`] give it the tokens of their family.
+//! The scan with AVX2. [`jumps`] and [`walks`] have the method, and [`gfx9`] and [`rdna`] give it the tokens of
+//! their family.
 //!
-//! A position is a 16-bit word on gfx9, and a nibble from gfx10 on.
+//! A position is a 16-bit word on gfx9, and a nibble from gfx10 on. Only [`leaps`] counts bytes.
 #![allow(unsafe_code)]
 
+mod ahead;
+mod bundles;
+mod gather;
 mod gfx9;
+mod jumps;
+mod leaps;
 mod rdna;
+mod starts;
 mod vectors;
 mod walks;
 
 use super::buffer::{ScanPoint, TokenBuffer};
 use super::tables::ScanTables;
 
+pub(super) use ahead::WalksAhead;
+pub(super) use bundles::LONGEST_BUNDLE;
 pub(super) use gfx9::WORD_BYTES;
+pub(super) use leaps::SPAN;
 
 /// Proof that the processor has AVX2.
 #[derive(Clone, Copy)]
@@ -55,8 +65,11 @@ impl Avx2 {
         start: ScanPoint,
         buffer: Option<&mut TokenBuffer>,
     ) -> ScanPoint {
-        let scan = if buffer.is_some() { rdna::scan::<true> } else { rdna::scan::<false> };
-        // SAFETY: `self` exists only if the processor has these features.
-        unsafe { scan(tables, bytes, start, buffer) }
+        match buffer {
+            // SAFETY: `self` exists only if the processor has these features.
+            Some(buffer) => unsafe { rdna::scan_into(tables, bytes, start, buffer) },
+            // SAFETY: as above.
+            None => unsafe { rdna::scan(tables, bytes, start) },
+        }
     }
 }

@@ -2,6 +2,11 @@
 
 use std::arch::x86_64::*;
 
+use crate::token::nibble::{BITS_PER_NIBBLE, LOW_NIBBLE};
+
+/// The bytes of a vector.
+pub(super) const BYTES: usize = size_of::<__m256i>();
+
 /// A byte for each lane of half a vector.
 pub(super) type Half = [u8; 16];
 
@@ -26,9 +31,35 @@ pub(super) fn bytes_of(vector: __m256i) -> [u8; 32] {
 }
 
 #[inline]
+pub(super) fn halves_of(vector: __m256i) -> [Half; 2] {
+    // SAFETY: the sizes are equal, and any bits are valid bytes.
+    unsafe { std::mem::transmute(vector) }
+}
+
+#[inline]
+pub(super) fn of_halves(halves: [Half; 2]) -> __m256i {
+    // SAFETY: the sizes are equal, and any bits are a valid vector.
+    unsafe { std::mem::transmute(halves) }
+}
+
+#[inline]
 pub(super) fn numbers(vector: __m256i) -> [u32; 8] {
     // SAFETY: the sizes are equal, and any bits are valid numbers.
     unsafe { std::mem::transmute(vector) }
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+pub(super) fn all(byte: u8) -> __m256i {
+    _mm256_set1_epi8(byte as i8)
+}
+
+/// The low and the high nibble of each byte.
+#[target_feature(enable = "avx2")]
+#[inline]
+pub(super) fn nibbles_of(bytes: __m256i) -> [__m256i; 2] {
+    let shifted = _mm256_srli_epi16::<{ BITS_PER_NIBBLE as i32 }>(bytes);
+    [_mm256_and_si256(bytes, all(LOW_NIBBLE)), _mm256_and_si256(shifted, all(LOW_NIBBLE))]
 }
 
 #[target_feature(enable = "avx2")]
@@ -41,6 +72,14 @@ pub(super) fn in_both_halves(half: &Half) -> __m256i {
 #[inline]
 pub(super) fn look_up(table: &Half, indices: __m256i) -> __m256i {
     _mm256_shuffle_epi8(in_both_halves(table), indices)
+}
+
+/// Packing and unpacking work on each half by itself. This puts the bytes in order after the one, or before the other.
+#[target_feature(enable = "avx2")]
+#[inline]
+pub(super) fn swap_inner_quarters(vector: __m256i) -> __m256i {
+    const QUARTERS_0_2_1_3: i32 = 0b11_01_10_00;
+    _mm256_permute4x64_epi64::<QUARTERS_0_2_1_3>(vector)
 }
 
 /// Asks for the bytes that lie a page on, since the processor's own guesses stop at the end of a page.

@@ -1,22 +1,11 @@
-//! Walks through two blocks of 16 positions, one in each half of a vector.
+//! The walk from each position to its block's end, with the tokens that it visits.
 //!
-//! Where a token starts depends on all tokens before it, so this works out the answer for every start at once. For
-//! each position it takes where the next token would begin and the delta on the way. Composing that map with itself
-//! four times gives each position's exit from its block, or the rare token at which it would stop. What remains serial
-//! is one look-up per block. The same doubling collects the positions that a walk visits.
+//! The doubling of the [`Jumps`] collects those. What remains serial is one look-up per block.
 
 use std::arch::x86_64::*;
 
-use super::vectors::{Half, bytes_of, in_both_halves, load_128, load_256, look_up, numbers};
-use crate::token::scan::buffer::{Entry, TokenBuffer};
-
-/// The positions in a block.
-pub(super) const BLOCK: usize = size_of::<Half>();
-/// The blocks in a vector.
-pub(super) const BLOCKS: usize = 2;
-pub(super) const POSITIONS: usize = BLOCKS * BLOCK;
-/// This is added to positions, so that those past the block have their top bit set and a shuffle by them gives 0.
-const BIAS: u8 = 0x80 - BLOCK as u8;
+use super::jumps::{BLOCK, BLOCKS, Jumps};
+use super::vectors::{Half, bytes_of, in_both_halves, load_128};
 
 /// For each byte, the numbers of its set bits, one to a byte and lowest first.
 static SET_BITS: [u64; 256] = {
@@ -40,8 +29,8 @@ pub(super) struct Visited {
 
 /// The walk from each position, token by token, to its block's end or to a rare token. Positions count from the start
 /// of the first block.
-pub(super) struct Walks {
-    ends: [u8; POSITIONS],
+pub(super) struct Walks<const POSITIONS: usize> {
+    lengths: [u8; POSITIONS],
     /// The sum of its deltas, which saturates at 255.
     deltas: [u8; POSITIONS],
     /// That sum without the delta of its first token.
@@ -52,46 +41,38 @@ pub(super) struct Walks {
     visited_high: [u8; POSITIONS],
 }
 
-impl Walks {
-    /// The vectors describe the token that would start at each position. A length of 0 is that of a rare token, which
-    /// holds the walk.
+impl<const POSITIONS: usize> Walks<POSITIONS> {
     #[inline]
-    #[target_feature(enable = "avx2")]
-    pub fn new(lengths: __m256i, deltas: __m256i, wanted: __m256i) -> Self {
-        const LOW_BITS: Half = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
-        const HIGH_BITS: Half = [0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 4, 8, 16, 32, 64, 128];
-        const IN_BLOCK: Half = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
-        const BLOCK_STARTS: [Half; BLOCKS] = [[0; BLOCK], [BLOCK as u8; BLOCK]];
-        let bias = _mm256_set1_epi8(BIAS as i8);
-        let is_rare = _mm256_cmpeq_epi8(lengths, _mm256_setzero_si256());
-        let own_deltas = _mm256_andnot_si256(is_rare, deltas);
-        let wanted = _mm256_andnot_si256(is_rare, wanted);
-
-        // These begin as walks of one token.
-        let mut ends = _mm256_add_epi8(lengths, _mm256_add_epi8(in_both_halves(&IN_BLOCK), bias));
-        let mut deltas = own_deltas;
-        let mut visited_low = _mm256_and_si256(wanted, in_both_halves(&LOW_BITS));
-        let mut visited_high = _mm256_and_si256(wanted, in_both_halves(&HIGH_BITS));
-        // Each round appends to a walk the one that starts at its end. A walk that has left the block appends zeros,
-        // so the maximum keeps its end.
-        for _ in 0..BLOCK.ilog2() {
-            deltas = _mm256_adds_epu8(deltas, _mm256_shuffle_epi8(deltas, ends));
-            visited_low = _mm256_or_si256(visited_low, _mm256_shuffle_epi8(visited_low, ends));
-            visited_high = _mm256_or_si256(visited_high, _mm256_shuffle_epi8(visited_high, ends));
-            ends = _mm256_max_epu8(ends, _mm256_shuffle_epi8(ends, ends));
-        }
-        Self {
-            ends: bytes_of(_mm256_add_epi8(ends, _mm256_sub_epi8(load_256(BLOCK_STARTS.as_flattened()), bias))),
-            deltas: bytes_of(deltas),
-            later_deltas: bytes_of(_mm256_sub_epi8(deltas, own_deltas)),
-            visited_low: bytes_of(visited_low),
-            visited_high: bytes_of(visited_high),
-        }
+    pub fn new() -> Self {
+        Self { lengths: [0; _], deltas: [0; _], later_deltas: [0; _], visited_low: [0; _], visited_high: [0; _] }
     }
 
-    /// Where the walk from `start` ends. That is within its block only if it met a rare token.
-    pub fn end(&self, start: usize) -> usize {
-        self.ends[start % POSITIONS].into()
+    /// Works out the two blocks from position `first` on. The vectors describe the token that would start at each
+    /// position. A rare one must have 0 in all three.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    pub fn set(&mut self, first: usize, lengths: __m256i, deltas: __m256i, wanted: __m256i) {
+        const LOW_BITS: Half = [1, 2, 4, 8, 16, 32, 64, 128, 0, 0, 0, 0, 0, 0, 0, 0];
+        const HIGH_BITS: Half = [0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 4, 8, 16, 32, 64, 128];
+        let mut jumps = Jumps::single(lengths, deltas);
+        let mut visited_low = _mm256_and_si256(wanted, in_both_halves(&LOW_BITS));
+        let mut visited_high = _mm256_and_si256(wanted, in_both_halves(&HIGH_BITS));
+        for _ in 0..Jumps::DOUBLINGS {
+            visited_low = _mm256_or_si256(visited_low, jumps.at_ends(visited_low));
+            visited_high = _mm256_or_si256(visited_high, jumps.at_ends(visited_high));
+            jumps.double();
+        }
+        let store = |row: &mut [u8], vector| row[first..][..BLOCKS * BLOCK].copy_from_slice(&bytes_of(vector));
+        store(&mut self.lengths, jumps.lengths());
+        store(&mut self.deltas, jumps.deltas);
+        store(&mut self.later_deltas, _mm256_sub_epi8(jumps.deltas, deltas));
+        store(&mut self.visited_low, visited_low);
+        store(&mut self.visited_high, visited_high);
+    }
+
+    /// The length of the walk from `start`. It ends within its block only if it meets a rare token.
+    pub fn length(&self, start: usize) -> usize {
+        self.lengths[start % POSITIONS].into()
     }
 
     pub fn delta(&self, start: usize) -> u8 {
@@ -111,16 +92,12 @@ impl Walks {
         ]
     }
 
-    /// Adds tokens of a block to `buffer`. `placed` has their entries, but with the time of their walk's end.
+    /// For tokens of a block, the deltas that come after each in its walk, one to each lane of 32 bits.
     #[inline]
     #[target_feature(enable = "avx2")]
-    pub fn add(&self, block: usize, tokens: Visited, placed: __m256i, words: __m256i, buffer: &mut TokenBuffer) {
-        let later_deltas = load_128(&self.later_deltas[block * BLOCK..]);
-        let later = _mm256_cvtepu8_epi32(_mm_shuffle_epi8(later_deltas, _mm_cvtsi64_si128(tokens.positions as i64)));
-        let timed = _mm256_sub_epi32(placed, _mm256_slli_epi32::<{ Entry::DELTA_SHIFT as i32 }>(later));
-        let (new_entries, new_words) = buffer.extend::<8, 1>(tokens.count as usize);
-        new_entries[0] = numbers(timed).map(Entry);
-        new_words[0] = numbers(words);
+    pub fn later_deltas(&self, block: usize, tokens: Visited) -> __m256i {
+        let by_position = load_128(&self.later_deltas[block * BLOCK..]);
+        _mm256_cvtepu8_epi32(_mm_shuffle_epi8(by_position, _mm_cvtsi64_si128(tokens.positions as i64)))
     }
 }
 
@@ -130,15 +107,5 @@ impl Visited {
     #[target_feature(enable = "avx2")]
     pub fn in_lanes(self) -> __m256i {
         _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(self.positions as i64))
-    }
-}
-
-/// All ones at the positions of tokens that `buffer` wants. `GATHER` says at compile time whether there is a buffer.
-#[target_feature(enable = "avx2")]
-#[inline]
-pub(super) fn wanted<const GATHER: bool>(buffer: &Option<&mut TokenBuffer>, first_nibbles: __m256i) -> __m256i {
-    match buffer {
-        Some(buffer) if GATHER => look_up(&buffer.wanted, first_nibbles),
-        _ => _mm256_setzero_si256(),
     }
 }

@@ -23,8 +23,8 @@ use self::vectors::{BLOCK, all, fetch_ahead};
 use self::walk::Walker;
 use super::avx2::{Avx2, WORD_BYTES};
 use super::buffer::{ScanPoint, TokenBuffer};
-use super::portable::{self, MARGIN};
-use super::tables::ScanTables;
+use super::portable;
+use super::tables::{MARGIN, ScanTables};
 use crate::token::nibble::Nibble;
 
 /// Proof that the processor has these features. It has AVX2 too, which takes the bytes that fill no block.

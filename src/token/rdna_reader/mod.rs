@@ -1,13 +1,13 @@
-//! Frames the tokens of gfx10 and later, and keeps their clock.
+//! Reads the tokens of gfx10 and later one by one, and keeps their clock.
+
+mod framing;
+#[cfg(test)]
+mod tests;
 
 use super::jump_check::{JumpCheck, Sample};
-use super::late_ready::advance_ready_tokens;
 use super::layout::BAD_STAMP;
 use super::names::{Field, Kind};
 use super::nibble::Nibble;
-use super::rdna::{MISC, REG};
-use super::rdna_frames::RdnaFrames;
-use super::scan::{self, Entry, Leaps, Method, ScanPoint, TokenBuffer};
 use super::set::TokenSet;
 use super::timed::Token;
 use crate::limits;
@@ -118,14 +118,6 @@ impl RdnaReader {
     #[inline(always)]
     fn take(&mut self, bytes: &[u8], peeked: Token) -> Token {
         let Token { mut layout, word, mut time, position } = peeked;
-        // Most rare tokens are of these two kinds, and come in bursts. With a known length, the next need not wait
-        // until this one has been looked up. That makes the survey a tenth quicker, and framing 4 %.
-        for common in [&REG, &MISC] {
-            if common.is_prefix_of(word as u32) {
-                (self.position, self.clock) = (position + common.nibbles().into(), time.0);
-                return peeked;
-            }
-        }
         self.position += self.length(word);
         if self.set.first_byte(word as u8).concerns_reader {
             match layout.kind {
@@ -140,11 +132,6 @@ impl RdnaReader {
         }
         self.clock = time.0;
         Token { layout, word, time, position }
-    }
-
-    #[inline(always)]
-    fn only_passes_time(&self, token: &Token) -> bool {
-        self.set.first_byte(token.word as u8).only_passes_time(token.word as u32)
     }
 
     /// There is none if the stamp's delta cannot be right.
@@ -206,139 +193,5 @@ impl RdnaReader {
                 break;
             }
         }
-    }
-
-    /// A buffer for [`Self::frame`]. It leaves out padding and time tokens, and exec tokens unless they are wanted.
-    pub fn new_buffer(&self, executions: bool) -> Box<TokenBuffer> {
-        TokenBuffer::new(|first_nibble| match self.set.first_byte(first_nibble).kind {
-            Kind::Nop | Kind::Time => false,
-            Kind::AluExec | Kind::MemExec => executions,
-            _ => true,
-        })
-    }
-
-    /// Fills `frames` with the tokens up to about byte `limit`, but for those that only pass time.
-    pub fn frame(
-        &mut self,
-        bytes: &[u8],
-        method: Method,
-        limit: usize,
-        buffer: &mut TokenBuffer,
-        frames: &mut RdnaFrames,
-    ) {
-        frames.clear();
-        while self.offset() < limit && !self.at_end(bytes) {
-            self.frame_run(bytes, method, buffer, frames);
-        }
-    }
-
-    /// As [`Self::frame`], but leaves out nearly all frequent tokens.
-    pub fn frame_rare(&mut self, bytes: &[u8], method: Method, limit: usize, frames: &mut RdnaFrames) {
-        frames.clear();
-        let mut leaps = Leaps::new();
-        while leaps.cover(method, &self.set.scan_tables, bytes, self.offset()..limit.min(bytes.len())) {
-            self.follow(&leaps, bytes, frames);
-        }
-        while self.offset() < limit {
-            self.skip_frequent(bytes, method, limit);
-            let Some(token) = self.next(bytes) else { break };
-            self.add_rare(token, frames);
-        }
-    }
-
-    /// Adds the rare tokens that the leaps cover. Not inlining this makes the survey 1 % quicker.
-    #[inline(never)]
-    fn follow(&mut self, leaps: &Leaps, bytes: &[u8], frames: &mut RdnaFrames) {
-        loop {
-            let mut at = ScanPoint { position: self.position.0, delta: self.clock };
-            let has_token = leaps.follow(&mut at);
-            (self.position, self.clock) = (Nibble(at.position), at.delta);
-            if !has_token {
-                return;
-            }
-            // The leaps end half a vector before the stream does, so the token is whole.
-            let token = self.take(bytes, self.peek_padded(bytes));
-            self.add_rare(token, frames);
-        }
-    }
-
-    #[inline(always)]
-    fn add_rare(&self, token: Token, frames: &mut RdnaFrames) {
-        if !self.only_passes_time(&token) {
-            frames.rare_tokens.push(token);
-        }
-    }
-
-    /// Frames tokens, rare ones too, in the order in which they take effect. A bad stamp, or a token too late for the
-    /// buffer to hold its time, is the run's last.
-    fn frame_run(&mut self, bytes: &[u8], method: Method, buffer: &mut TokenBuffer, frames: &mut RdnaFrames) {
-        // A cycle's tokens may have to change places, so the buffer's last quarter is kept for finishing a cycle.
-        const USUAL_NIBBLES: usize = TokenBuffer::POSITIONS * 3 / 4;
-        // The other half of the range is for the deltas that the scan adds without a check.
-        const LARGEST_CHECKED_DELTA: u64 = Entry::LARGEST_DELTA / 2;
-        // Times count from one cycle back, so that the first token can be made earlier too.
-        buffer.restart(self.position.0, self.clock.wrapping_sub(1));
-        let usual_end = self.position + USUAL_NIBBLES;
-        let latest_end = self.position + TokenBuffer::POSITIONS;
-        let mut left_over = None;
-        loop {
-            if self.position < usual_end && self.at_frequent_token(bytes) {
-                // The scan stops a margin short. Taking that margin's tokens one by one would cost 3 % of decoding.
-                self.scan(bytes, method, usual_end.byte() + scan::MARGIN, Some(buffer));
-            }
-            let position = self.position;
-            if position >= usual_end && (position >= latest_end || self.at_end_of_cycle(bytes)) {
-                break;
-            }
-            let Some(token) = self.next(bytes) else { break };
-            let delta = token.time.0.wrapping_sub(buffer.clock);
-            if delta > LARGEST_CHECKED_DELTA || token.kind() == Kind::BadStamp {
-                left_over = Some(token);
-                break;
-            }
-            if !self.only_passes_time(&token) {
-                buffer.push(ScanPoint { position: position.0, delta }, token.head().word);
-            }
-        }
-        scan::vectorized(
-            method,
-            #[inline(always)]
-            || {
-                if self.set.generation <= Generation::Gfx11 {
-                    advance_ready_tokens(buffer);
-                }
-                frames.push_run(buffer, left_over);
-            },
-        );
-    }
-
-    #[inline(always)]
-    fn at_end_of_cycle(&self, bytes: &[u8]) -> bool {
-        self.peek(bytes).is_none_or(|next| next.time > self.clock())
-    }
-
-    /// Passes over frequent tokens, up to a rare one or to about byte `limit`.
-    #[inline(always)]
-    pub fn skip_frequent(&mut self, bytes: &[u8], method: Method, limit: usize) {
-        if self.at_frequent_token(bytes) {
-            self.scan(bytes, method, limit, None);
-        }
-    }
-
-    /// Rare tokens come in bursts, and one look is cheaper than starting a scan.
-    #[inline(always)]
-    fn at_frequent_token(&self, bytes: &[u8]) -> bool {
-        let byte = bytes.get(self.position.byte());
-        byte.is_some_and(|byte| self.set.scan_tables.is_frequent(byte >> self.position.shift()))
-    }
-
-    #[inline(always)]
-    fn scan(&mut self, bytes: &[u8], method: Method, limit: usize, buffer: Option<&mut TokenBuffer>) {
-        // A buffer's entries count from its own clock.
-        let base = buffer.as_ref().map_or(self.clock, |buffer| buffer.clock);
-        let start = ScanPoint { position: self.position.0, delta: self.clock.wrapping_sub(base) };
-        let end = scan::scan_rdna(method, &self.set.scan_tables, bytes, limit, start, buffer);
-        self.position = Nibble(end.position);
-        self.clock = base.wrapping_add(end.delta);
     }
 }
