@@ -64,13 +64,13 @@ impl Framer {
         step.is_decoded = start >= self.decoded_bytes.start;
         let limit =
             (start + STEP_BYTES).min(if step.is_decoded { self.decoded_bytes.end } else { self.decoded_bytes.start });
-        if step.is_decoded || self.counts_records {
+        if step.is_decoded {
             self.reader.frame(bytes, Method::Fastest, limit, &mut self.buffer, &mut step.frames);
+            step.frames.gfx9.sort_codes(Method::Fastest);
+        } else if self.counts_records {
+            self.reader.frame_to_count(bytes, limit, &mut self.buffer, &mut step.frames);
         } else {
             self.reader.frame_rare(bytes, limit, &mut step.frames);
-        }
-        if step.is_decoded {
-            step.frames.gfx9.sort_codes(Method::Fastest);
         }
 
         step.bytes = start..self.reader.offset();

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::gfx9::{self, ISSUE, MISC, SIMDS, SLOTS_PER_SIMD};
+use super::gfx9::{self, INST, ISSUE, MISC, SIMDS, SLOTS_PER_SIMD};
 use super::scan::{Method, SiftedList, TokenBuffer, vectorized};
 use super::short_token::{Origin, ShortToken};
 use super::timed::Token;
@@ -17,12 +17,14 @@ pub(crate) struct Gfx9Frames {
     tokens: Vec<ShortToken>,
     /// The token after each of the scan's buffers, which is mostly a rare one.
     unscanned: Vec<Token>,
+    /// The first bits of those of the scan's tokens that were framed only to be counted.
+    counted_words: Vec<u32>,
     /// The ISSUE tokens of all SIMDs.
     issues: SiftedList,
     /// The rest of `tokens`.
     others: SiftedList,
-    /// Those of `issues` whose codes are being sorted. This is kept for its memory.
-    issues_of_simd: SiftedList,
+    /// Those of `issues` by SIMD, while their codes are being sorted. This is kept for its memory.
+    issues_by_simd: SiftedList,
     codes: SiftedList,
     /// By SIMD and slot, its part of `codes`.
     codes_by_slot: [[Range<usize>; SLOTS_PER_SIMD]; SIMDS],
@@ -33,6 +35,7 @@ impl Gfx9Frames {
         self.origin = origin;
         self.tokens.clear();
         self.unscanned.clear();
+        self.counted_words.clear();
         self.codes_by_slot = Default::default();
     }
 
@@ -45,19 +48,28 @@ impl Gfx9Frames {
 
     /// Adds the tokens of a buffer that the origin [reaches](Origin::reaches).
     pub(super) fn push_buffer(&mut self, method: Method, buffer: &TokenBuffer) {
-        let first = self.origin.token_at(Origin { offset: buffer.start, clock: buffer.clock });
-        let tokens = buffer.entries().iter().zip(buffer.words());
-        let tokens = tokens.map(move |(entry, &word)| first.later_by(entry.delta(), entry.position()).with_word(word));
+        let tokens = self.origin.tokens_in(buffer);
         vectorized(method, || self.tokens.extend(tokens));
+    }
+
+    /// As [`Self::push_buffer`], but of INST and ISSUE tokens it keeps only the words.
+    pub(super) fn push_buffer_to_count(&mut self, method: Method, buffer: &TokenBuffer) {
+        let is_other = |word: u32| !INST.is_prefix_of(word) & !ISSUE.is_prefix_of(word);
+        self.counted_words.extend_from_slice(buffer.words());
+        if vectorized(method, || buffer.words().iter().fold(false, |any, &word| any | is_other(word))) {
+            self.tokens.extend(self.origin.tokens_in(buffer).filter(|token| is_other(token.word())));
+        }
+    }
+
+    /// The INST and ISSUE tokens among these are in no other list.
+    pub fn counted_words(&self) -> &[u32] {
+        &self.counted_words
     }
 
     /// Parts the ISSUE tokens from the others, once all have been added.
     pub(super) fn split_off_issues(&mut self, method: Method) {
         let Self { tokens, issues, others, .. } = self;
-        issues.clear();
-        issues.sift(method, tokens, |token| ISSUE.is_prefix_of(token.word()).then_some(token));
-        others.clear();
-        others.sift(method, tokens, |token| (!ISSUE.is_prefix_of(token.word())).then_some(token));
+        SiftedList::part([issues, others], method, tokens, |token| ISSUE.is_prefix_of(token.word()));
     }
 
     /// The ISSUE tokens, but for any among the `unscanned`.
@@ -67,11 +79,11 @@ impl Gfx9Frames {
 
     /// Sorts the codes of those tokens by their SIMDs and slots, and leaves out the many that are 0.
     pub fn sort_codes(&mut self, method: Method) {
-        let Self { issues, issues_of_simd, codes, .. } = self;
+        let Self { issues, issues_by_simd, codes, .. } = self;
         codes.clear();
-        for (simd, by_slot) in (0..).zip(&mut self.codes_by_slot) {
-            issues_of_simd.clear();
-            issues_of_simd.sift(method, issues, move |token| (gfx9::issue_simd(token.word()) == simd).then_some(token));
+        let piles: [_; SIMDS] = issues_by_simd.deal(method, issues, |token| gfx9::issue_simd(token.word()));
+        for (pile, by_slot) in piles.into_iter().zip(&mut self.codes_by_slot) {
+            let issues_of_simd = &issues_by_simd[pile];
             let all_words = vectorized(method, || issues_of_simd.iter().fold(0, |all, token| all | token.word()));
             for slot in (0..SLOTS_PER_SIMD).filter(|&slot| gfx9::issue_code(all_words, slot) != 0) {
                 by_slot[slot] = codes.sift(method, issues_of_simd, move |token| {

@@ -109,6 +109,7 @@ impl Gfx9Reader {
     }
 
     /// Fills `frames` with the tokens up to about byte `limit`, or fewer if they span a long time.
+    /// `push` adds those of the scan.
     pub fn frame(
         &mut self,
         bytes: &[u8],
@@ -116,6 +117,7 @@ impl Gfx9Reader {
         limit: usize,
         buffer: &mut TokenBuffer,
         frames: &mut Gfx9Frames,
+        push: fn(&mut Gfx9Frames, Method, &TokenBuffer),
     ) {
         const WIDEST_BLOCK: usize = 128;
         // Whole blocks and a margin leave the plain scan no tail, which makes decoding 2 to 7 % quicker.
@@ -125,7 +127,7 @@ impl Gfx9Reader {
             if self.at_frequent_token(bytes) {
                 buffer.restart(self.offset, self.clock);
                 self.scan(bytes, method, self.offset + BYTES_PER_SCAN, Some(buffer));
-                frames.push_buffer(method, buffer);
+                push(frames, method, buffer);
             }
             if !self.frame_one(bytes, frames) {
                 break;

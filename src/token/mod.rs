@@ -49,7 +49,7 @@ mod tests;
 mod timed;
 mod tokens;
 
-pub(crate) use layout::ShortBits;
+pub(crate) use layout::{Layout, ShortBits};
 pub use names::{Field, Kind};
 pub(crate) use rdna_frames::Run;
 pub(crate) use rdna_reader::StampMeaning;

@@ -75,6 +75,14 @@ impl Origin {
         later.offset - self.offset <= MOST_BYTES && (later.clock - self.clock) / TICK <= MOST_TICKS
     }
 
+    /// The tokens of a buffer that it [reaches](Self::reaches).
+    #[inline(always)]
+    pub(super) fn tokens_in(self, buffer: &TokenBuffer) -> impl Iterator<Item = ShortToken> {
+        let first = self.token_at(Self { offset: buffer.start, clock: buffer.clock });
+        let tokens = buffer.entries().iter().zip(buffer.words());
+        tokens.map(move |(entry, &word)| first.later_by(entry.delta(), entry.position()).with_word(word))
+    }
+
     /// A short token with no word, at `later`.
     pub(super) fn token_at(self, later: Self) -> ShortToken {
         ShortToken::default().later_by((later.clock - self.clock) / TICK, later.offset - self.offset)

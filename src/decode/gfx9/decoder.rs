@@ -4,7 +4,7 @@ use std::hint::cold_path;
 use std::ops::Range;
 use std::slice::Iter;
 
-use super::ops::{self, OPS};
+use super::count::count_records;
 use super::slots::{SLOT_INDICES, SLOT_VALUES, slot_index, slot_index_of, slot_index_of_inst};
 use super::wave::{Phase, TracedWave};
 use crate::decode::engine::Engine;
@@ -13,9 +13,9 @@ use crate::decode::queue::queue_number;
 use crate::decode::registers::compute;
 use crate::decode::volume::RecordCount;
 use crate::model::{
-    Category, CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
+    CounterSample, Cycles, Damage, EventKind, HardwareEvent, Occupant, Place, RegisterSpace, ShaderData,
 };
-use crate::token::gfx9::{self, INST, ISSUE, SIMDS, SLOTS_PER_SIMD, TICK, misc};
+use crate::token::gfx9::{self, INST, SLOTS_PER_SIMD, TICK, misc};
 use crate::token::{Field, Frames, Kind, Method, Origin, ShortToken, Token, vectorized};
 
 /// A WAVE_START with a larger `Count` than a wave has lanes saves or restores a context.
@@ -38,22 +38,16 @@ impl Family for Gfx9Decoder {
     fn pass_over(&mut self, frames: &Frames, bytes: &[u8], engine: &mut Engine) -> RecordCount {
         self.is_passing_over = true;
         let frames = &frames.gfx9;
-        let opened = vectorized(
+        let mut records = vectorized(
             Method::Fastest,
             #[inline(always)]
-            || records_opened_by_simd(frames.issues()),
+            || count_records(frames.counted_words()),
         );
-        let mut records = RecordCount { by_shard: opened.map(u64::from), doubtful: 0 };
         let mut whole_tokens = frames.whole_tokens(bytes);
         for &short in frames.others() {
-            if INST.is_prefix_of(short.word()) {
-                records.doubtful += records_taken_back(short.word());
-                continue;
-            }
             let token = whole_tokens.read(short);
             match token.kind() {
-                Kind::Issue => records.by_shard[token.get(Field::Simd) as usize] += records_opened(token.head().word),
-                Kind::Inst => records.doubtful += records_taken_back(token.head().word),
+                Kind::Issue | Kind::Inst => records.add(count_records(&[token.head().word])),
                 _ => self.other_token(engine, &token),
             }
         }
@@ -271,33 +265,6 @@ fn slots_concerned(token: &Token) -> Range<usize> {
         Kind::Inst | Kind::InstPc | Kind::WaveStart | Kind::WaveEnd => index..index + 1,
         _ => 0..0,
     }
-}
-
-/// How many records the ISSUE tokens of each SIMD open. Not sorting them for this makes the survey a sixth quicker.
-#[inline(always)]
-fn records_opened_by_simd(issues: &[ShortToken]) -> [u32; SIMDS] {
-    let mut sums = [0; SIMDS];
-    for issue in issues {
-        let (own_simd, opened) = (gfx9::issue_simd(issue.word()), records_opened(issue.word()) as u32);
-        for (simd, sum) in (0..).zip(&mut sums) {
-            *sum += if simd == own_simd { opened } else { 0 };
-        }
-    }
-    sums
-}
-
-/// How many records an ISSUE token opens.
-#[inline(always)]
-fn records_opened(word: u32) -> u64 {
-    // The codes that open a record have their high bit set.
-    const HIGH_BITS: u32 = 0xAAAA_AAAA;
-    (ISSUE.bits(Field::Codes).short().of(word) & HIGH_BITS).count_ones().into()
-}
-
-/// How many records an INST token takes back.
-#[inline(always)]
-fn records_taken_back(word: u32) -> u64 {
-    u64::from(OPS[ops::of_inst(word) as usize].category == Category::None)
 }
 
 fn register(engine: &mut Engine, token: &Token) {

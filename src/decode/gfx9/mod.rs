@@ -1,5 +1,6 @@
 //! The decoder of gfx9. Instruction tokens come from one CU, and name only a SIMD and a slot.
 
+mod count;
 mod decoder;
 mod ops;
 #[cfg(test)]

@@ -23,6 +23,14 @@ pub enum Method {
 impl Method {
     /// Every method.
     pub const ALL: [Self; 3] = [Self::Fastest, Self::Avx2, Self::Portable];
+
+    pub(super) fn has_avx512(self) -> bool {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Fastest => Avx512::detect().is_some(),
+            _ => false,
+        }
+    }
 }
 
 /// Scans on from `start`, and returns where it stopped. The wanted tokens are added to `buffer`, if there is one; the
