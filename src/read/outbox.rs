@@ -93,8 +93,10 @@ impl Outbox {
 /// Empties `items`, and gives their buffers to `decoded`.
 pub(super) fn recycle(items: &mut Vec<OwnedItem>, decoded: &mut decode::StepOutput) {
     for item in items.drain(..) {
-        if let OwnedItem::Records(_, part) = item {
-            decode::StepOutput::recycle(&mut decoded.spare, *part);
+        match item {
+            OwnedItem::Event(event) => event.discard(),
+            OwnedItem::Records(_, part) => decode::StepOutput::recycle(&mut decoded.spare, *part),
+            _ => {}
         }
     }
 }
