@@ -21,7 +21,6 @@ mod realtime_samples;
 mod registers;
 mod rocm_markers;
 mod setup;
-mod states;
 mod stream;
 mod survey;
 mod survey_pass;

@@ -362,3 +362,20 @@ fn the_survey_counts_a_wave_as_traced_by_the_header_before_it() {
     };
     assert_eq!((script().decode().waves.len(), survey(&mut script()).traced_waves), (3, 3));
 }
+
+#[test]
+fn the_volumes_of_gfx9_count_its_records_and_the_counter_samples_among_them() {
+    const ISSUE: u64 = 2;
+    const VALU: u64 = 5;
+    let mut script = Script::new(Gfx9);
+    script.start(0, WAVE);
+    for number in 1..=6000 {
+        script.code(8 * number, WAVE, ISSUE).inst(8 * number + 4, WAVE, VALU);
+        if number % 1000 == 500 {
+            script.then(Kind::Perf, &[(Count0, 1)]);
+        }
+    }
+    let volumes = Survey::of_cancellable(&script.stream(), TRACED_CU, true, || false).unwrap().volumes.unwrap();
+    let records: u64 = volumes.iter().map(|volume| volume.records.by_shard[usize::from(WAVE.simd)]).sum();
+    assert_eq!((records, volumes.iter().map(|volume| volume.counter_samples).sum()), (6000, 6));
+}

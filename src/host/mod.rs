@@ -10,6 +10,7 @@ mod file_bytes;
 mod files;
 mod prefetch;
 mod spool;
+mod tail;
 mod temporary;
 
 pub(crate) use archive::starts_an_archive;
@@ -21,4 +22,5 @@ pub use file_bytes::FileBytes;
 pub(crate) use files::{Files, is_dangling_link};
 pub(crate) use prefetch::push_and_prefetch;
 pub use spool::Spool;
+pub(crate) use tail::Tail;
 pub use temporary::{SpoolError, is_out_of_descriptors};

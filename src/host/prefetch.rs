@@ -12,7 +12,7 @@ pub(crate) fn push_and_prefetch<T>(list: &mut Vec<T>, item: T) {
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
-fn prefetch_after<T>(place: *const T) {
+pub(super) fn prefetch_after<T>(place: *const T) {
     const BYTES_AHEAD: usize = 384;
     // The intrinsic would not ask for the right to write. Processors since 2006 at least ignore this instruction.
     // SAFETY: a prefetch is allowed at any address.
@@ -28,4 +28,4 @@ fn prefetch_after<T>(place: *const T) {
 
 /// The hint has not been measured on other processors.
 #[cfg(not(target_arch = "x86_64"))]
-fn prefetch_after<T>(_: *const T) {}
+pub(super) fn prefetch_after<T>(_: *const T) {}

@@ -19,15 +19,23 @@ const RDNA: u8 = GFX10 | GFX11 | GFX12;
 pub(crate) const VALU: Layout = layout!(Valu "011" 12, Delta 5:3, Twice 6, Slot 11:7);
 /// This is gfx12's INST. The other generations' start with the same three bits.
 pub(crate) const INST: Layout = layout!(Inst "010" 20, Delta 5:3, Twice 6, Slot 11:7, Op 19:12);
+/// This is the INST of gfx10 and gfx11.
+pub(crate) const EARLY_INST: Layout = layout!(Inst "010" 20, Delta 6:4, Twice 7, Slot 12:8, Op 19:13);
 /// MI400's has the same prefix, and is longer.
 pub(crate) const IMMED: Layout = layout!(Immed "1101" 12, Delta 6:4, Slot 11:7);
 /// RDNA 1's has the same prefix, and more slots.
 pub(crate) const WAVE_READY: Layout = layout!(WaveReady "10100" 24, Delta 7:5, Slots 23:8);
-pub(super) const REG: Layout =
+pub(crate) const REG: Layout =
     layout!(Reg "1001" 64, Delta 6:4, Pipe 8:7, Me 10:9, Context 14:12, Compute 15, Address 31:16, Value 63:32);
 /// This is the MISC of gfx11 and gfx12. The other generations' have the same prefix and length.
 pub(super) const MISC: Layout =
     layout!(Misc "1010001" 24, Delta 15:7, Spm 16, Rinse 17, Save 19, StallOn 20, StallOff 21, DidtOn 22, DidtOff 23);
+
+/// Whether a token starts with the three bits that REG, MISC and STAMP have in common. No frequent one does.
+#[inline(always)]
+pub(crate) fn has_rare_prefix(word: u32) -> bool {
+    word & 0b111 == 0b001
+}
 
 /// Every token, after the generations that have it in this form.
 #[rustfmt::skip]
@@ -71,7 +79,7 @@ static LAYOUTS: &[(u8, Layout)] = &[
     (GFX12, layout!(WaveEnd "10101" 20, Delta 7:5, Array 8, Simd 10:9, Cu 14:11, Slot 19:15)),
     (MI400, layout!(WaveEnd "1000001" 24, Delta 9:7, Array 10, Simd 12:11, Cu 16:13, Slot 21:17)),
 
-    (GFX10 | GFX11, layout!(Inst "010" 20, Delta 6:4, Twice 7, Slot 12:8, Op 19:13)),
+    (GFX10 | GFX11, EARLY_INST),
     (GFX12, INST),
     (MI400, layout!(Inst "0010" 24, Delta 5:4, Slot 11:7, Op 20:12)),
     (RDNA, VALU),

@@ -25,6 +25,7 @@ struct RunEnd {
 }
 
 /// What a [`TokenBuffer`] held, as an iterator over its tokens.
+#[derive(Clone)]
 pub(crate) struct Run<'a> {
     entries: slice::Iter<'a, (Entry, u32)>,
     /// The position and the time from which the entries count.
@@ -33,6 +34,18 @@ pub(crate) struct Run<'a> {
 }
 
 impl Run<'_> {
+    /// Passes over so many tokens, which must be there.
+    #[inline(always)]
+    pub fn advance(&mut self, tokens: usize) {
+        self.entries = self.entries.as_slice()[tokens..].iter();
+    }
+
+    /// How many tokens are left.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     /// The next token, if its first bits are accepted.
     #[inline(always)]
     pub fn next_if(&mut self, accept: impl FnOnce(u32) -> bool) -> Option<TokenHead> {

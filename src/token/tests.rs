@@ -4,7 +4,7 @@ use super::assemble::Assembler;
 use super::gfx9::misc::TIME_RESET;
 use super::names::Field::{self, *};
 use super::names::Kind;
-use super::rdna::{IMMED, INST, MISC, REG, VALU, WAVE_READY};
+use super::rdna::{IMMED, INST, MISC, REG, VALU, WAVE_READY, has_rare_prefix};
 use super::rdna_frames::RdnaFrames;
 use super::rdna_reader::RdnaReader;
 use super::scan::Method;
@@ -157,6 +157,7 @@ fn the_prefixes_that_are_tested_directly_mean_the_same_in_every_generation() {
                     );
                 }
             }
+            assert!(!(has_rare_prefix(byte.into()) && set.scan_tables.is_frequent(byte)), "{byte:#x} on {generation}");
             for skipped in [REG, MISC].iter().filter(|skipped| skipped.kind == found.kind) {
                 assert_eq!(found.length, skipped.length, "{:?} on {generation}", found.kind);
                 assert!(!set.first_byte(byte).concerns_reader);

@@ -59,6 +59,12 @@ impl Token {
         self.get(field) != 0
     }
 
+    /// The same token, if it starts with the prefix of `layout`. A constant layout makes its fields quicker to read.
+    #[inline(always)]
+    pub(crate) fn with_layout(&self, layout: &'static Layout) -> Option<Self> {
+        layout.is_prefix_of(self.word as u32).then_some(Self { layout, ..*self })
+    }
+
     pub(crate) fn head(&self) -> TokenHead {
         TokenHead { time: self.time, position: self.position, word: self.word as u32 }
     }
@@ -106,6 +112,7 @@ pub(crate) struct TokenHead {
 
 impl TokenHead {
     /// Reads the rest of the token from its stream.
+    #[inline(always)]
     pub(super) fn whole_token(&self, layout: &'static Layout, bytes: &[u8]) -> Token {
         Token { layout, word: self.position.word_in(bytes), time: self.time, position: self.position }
     }

@@ -7,6 +7,7 @@ mod ops;
 mod order_tests;
 mod slots;
 mod stall_marks;
+mod states;
 #[cfg(test)]
 mod tests;
 mod traced_cu;

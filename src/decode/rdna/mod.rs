@@ -5,6 +5,7 @@ mod executions;
 mod ops;
 #[cfg(test)]
 mod run_tests;
+mod states;
 #[cfg(test)]
 mod tests;
 mod traced_simd;

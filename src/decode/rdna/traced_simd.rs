@@ -1,12 +1,14 @@
 //! The frequent tokens, which all concern the traced SIMD and name at most a slot.
 
+use std::hint::cold_path;
+
 use super::executions::{Executions, IssuedRecord, Unit};
 use super::ops::{self, Effect, Op, OpTable};
 use super::wave::TracedWave;
 use crate::decode::engine::Engine;
 use crate::decode::volume::RecordCount;
 use crate::model::{Category, Cycles, EventKind, OtherSimdOp, set_bits};
-use crate::token::rdna::{IMMED, INST, VALU, VALU_CODES, WAVE_READY};
+use crate::token::rdna::{EARLY_INST, IMMED, INST, VALU, VALU_CODES, WAVE_READY, has_rare_prefix};
 use crate::token::{Field, Kind, Run, ShortBits, TokenHead, TokenSet};
 
 /// A token's slot has five bits.
@@ -88,9 +90,9 @@ impl TracedSimd {
 
     /// Handles a token if it is one of the frequent ones, and returns whether it was. It may take more from `rest`.
     ///
-    /// `IS_PLAIN` must be what [`Self::is_plain`] says.
+    /// `IS_PLAIN` must be what [`Self::is_plain`] says. `IS_GFX12` counts only if that holds.
     #[inline(always)]
-    pub fn frequent_token<const IS_PLAIN: bool>(
+    pub fn frequent_token<const IS_PLAIN: bool, const IS_GFX12: bool>(
         &mut self,
         engine: &mut Engine,
         kind: Kind,
@@ -109,11 +111,16 @@ impl TracedSimd {
         }
         // MI400's INST has a longer prefix, and MI400 is never plain.
         if INST.is_prefix_of(head.word) && (IS_PLAIN || kind == Kind::Inst) {
-            self.inst::<IS_PLAIN>(engine, head);
+            if IS_PLAIN {
+                self.plain_inst::<IS_GFX12>(engine, head)
+            } else {
+                self.inst(engine, head)
+            }
             return true;
         }
         if IMMED.is_prefix_of(head.word) {
-            if let Some(wave) = self.slot(self.fields.immed_slot.of(head.word) as u8) {
+            let slot = if IS_PLAIN { IMMED.bits(Field::Slot).short() } else { self.fields.immed_slot };
+            if let Some(wave) = self.slot(slot.of(head.word) as u8) {
                 wave.immediate(head.time);
             }
             return true;
@@ -122,7 +129,11 @@ impl TracedSimd {
             self.each_wave_in_mask(head.word, |wave| wave.ready(head.time));
             return true;
         }
-        self.less_frequent_token(kind, head.word, head.time)
+        if IS_PLAIN {
+            cold_path();
+        }
+        // Not waiting for the kind of the commonest rare tokens makes decoding 2 % quicker.
+        !has_rare_prefix(head.word) && self.less_frequent_token(kind, head.word, head.time)
     }
 
     /// Counts a token's records if it is one of the frequent ones, and returns whether it was.
@@ -191,17 +202,19 @@ impl TracedSimd {
         }
     }
 
-    /// Takes a VALU token, and those of the same wave that follow it at once. That makes decoding 7 % quicker.
+    /// Takes a VALU token. If another of its wave follows at once, that wave is likely to go on alone.
     #[inline(always)]
     fn plain_valus(&mut self, first: TokenHead, rest: &mut Run) {
         const KIND_AND_SLOT: u32 = VALU.prefix_mask() | VALU.bits(Field::Slot).in_place() as u32;
-        let op_of = |word| Op { cycles: 1 + VALU.bits(Field::Twice).short().of(word), ..Op::VALU };
+        let slot_mask = self.fields.slot_mask;
+        let op = Op { cycles: 1 + VALU.bits(Field::Twice).short().of(first.word), ..Op::VALU };
         if let Some(wave) = self.slot(VALU.bits(Field::Slot).short().of(first.word) as u8)
-            && wave.issue(op_of(first.word), first.time)
+            && wave.issue(op, first.time)
+            && rest.clone().next().is_some_and(|next| (next.word ^ first.word) & KIND_AND_SLOT == 0)
         {
-            let is_like_first = |word: u32| (word ^ first.word) & KIND_AND_SLOT == 0;
-            let more = std::iter::from_fn(|| rest.next_if(is_like_first));
-            wave.go_on_issuing(more.map(|head| (op_of(head.word), head.time)));
+            // Lending a copy lets the caller's run stay in registers.
+            let taken = wave.go_on_alone(&rest.clone(), slot_mask);
+            rest.advance(taken);
         }
     }
 
@@ -231,23 +244,34 @@ impl TracedSimd {
         }
     }
 
+    /// Knowing where the fields lie, and leaving out what only MI400 does, makes decoding 4 % quicker.
     #[inline(always)]
-    fn inst<const IS_PLAIN: bool>(&mut self, engine: &mut Engine, head: &TokenHead) {
+    fn plain_inst<const IS_GFX12: bool>(&mut self, engine: &mut Engine, head: &TokenHead) {
+        let layout = if IS_GFX12 { &INST } else { &EARLY_INST };
+        let field = |field| layout.bits(field).short().of(head.word);
+        let op = self.ops.get(field(Field::Op));
+        if op.effect == Effect::Issue {
+            if let Some(wave) = self.slot(field(Field::Slot) as u8) {
+                wave.issue(Op { cycles: op.cycles << field(Field::Twice), ..op }, head.time);
+            }
+        } else if op.effect == Effect::OtherSimd {
+            report_other_simd(engine, op, head);
+        } else {
+            cold_path();
+            self.inst(engine, head);
+        }
+    }
+
+    #[inline(always)]
+    fn inst(&mut self, engine: &mut Engine, head: &TokenHead) {
         let TokenHead { word, time, .. } = *head;
         let slot = self.fields.inst_slot.of(word) as u8;
         let op_number = self.fields.inst_op.of(word);
         let mut op = self.ops.get(op_number);
         if op.effect == Effect::OtherSimd {
-            if engine.minor_events {
-                let cycles = Cycles(op.cycles.into());
-                let other = OtherSimdOp { cu: engine.traced.cu, cycles, category: op.category };
-                engine.emit_with(time, head.position.byte() as u64, || EventKind::OtherSimd(other));
-            }
-            return;
+            return report_other_simd(engine, op, head);
         }
-        if !IS_PLAIN {
-            self.rank_after_inst(slot, op_number);
-        }
+        self.rank_after_inst(slot, op_number);
         // A wave64 instruction that runs as two halves takes twice the cycles.
         let twice = self.fields.inst_twice.of(word);
         op.cycles <<= twice;
@@ -255,8 +279,7 @@ impl TracedSimd {
             Some(wave) => wave.inst(op, time),
             None => false,
         };
-        if !IS_PLAIN
-            && self.executions.is_some()
+        if self.executions.is_some()
             && let Some(unit) = Unit::of(op.category, op_number)
         {
             self.await_execution(unit, slot, twice == 1, has_record);
@@ -306,5 +329,14 @@ impl TracedSimd {
         if let Some(executions) = &mut self.executions {
             *executions = Executions::default();
         }
+    }
+}
+
+/// Reports an INST token whose op is one of the SIMD that shares the memory pipeline.
+#[inline(always)]
+fn report_other_simd(engine: &mut Engine, op: Op, head: &TokenHead) {
+    if engine.minor_events {
+        let other = OtherSimdOp { cu: engine.traced.cu, cycles: Cycles(op.cycles.into()), category: op.category };
+        engine.emit_with(head.time, head.position.byte() as u64, || EventKind::OtherSimd(other));
     }
 }

@@ -13,7 +13,7 @@ use std::slice::Iter;
 use super::ops::{self, OPS, Op};
 use super::stall_marks::StallMarks;
 use crate::decode::engine::Engine;
-use crate::decode::states::States;
+use crate::decode::gfx9::states::States;
 use crate::decode::wave_log::WaveLog;
 use crate::model::{Address, Category, Cycles, Instruction, Occupant, State};
 use crate::token::{Origin, ShortToken, gfx9};

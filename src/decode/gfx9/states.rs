@@ -1,9 +1,8 @@
-//! The states of a traced wave.
+//! The states of a traced wave on gfx9.
 //!
-//! AMD gives a state only a length, so each begins where the one before it ends. Where gfx9's records overlap, the
+//! AMD gives a state only a length, so each begins where the one before it ends. Where records overlap, the
 //! spans drift away from the real times.
 
-use std::hint::cold_path;
 use std::ops::Range;
 
 use crate::host::push_and_prefetch;
@@ -27,36 +26,14 @@ impl States {
         Self { current: State::Idle, logged_to: begin, lasts_to: begin, newest: None, newest_end: begin }
     }
 
-    #[inline(always)]
-    pub fn current(&self) -> State {
-        self.current
-    }
-
-    /// The latest time at which a state was entered or confirmed.
-    #[inline(always)]
-    pub fn lasts_to(&self) -> Cycles {
-        self.lasts_to
-    }
-
     /// The wave is in `state` from `time` on, or from the time that its states have reached if that is later.
     #[inline(always)]
     pub fn enter(&mut self, state: State, time: Cycles, log: &mut Vec<StateSpan>) {
-        self.go_on_to(time);
+        self.lasts_to = self.lasts_to.max(time);
         if state != self.current {
             self.log_current(log);
             self.current = state;
         }
-    }
-
-    /// The current state lasts at least until `time`.
-    #[inline(always)]
-    pub fn go_on_to(&mut self, time: Cycles) {
-        // Unlike `max`, a branch does not wait for the wave's previous token. That makes decoding RDNA 3 % quicker.
-        if time < self.lasts_to {
-            cold_path();
-            return;
-        }
-        self.lasts_to = time;
     }
 
     /// The wave has stalled during `span`, which is not empty, and now executes.
@@ -102,23 +79,13 @@ impl States {
         }
     }
 
-    /// The wave was in `state` during `span`, which ends with the tick of its closing message on gfx9. The log reaches to that
+    /// The wave was in `state` during `span`, which ends with the tick of its closing message. The log reaches to that
     /// tick already, so its newest span gives up the rest.
     pub fn close_with(&mut self, state: State, span: Range<Cycles>, log: &mut Vec<StateSpan>) {
         let cycles = span.end - span.start;
         self.move_newest_end(self.newest_end + Cycles(gfx9::TICK) - cycles, log);
         self.append(state, cycles, log);
         self.logged_to = span.end;
-    }
-
-    /// Takes back the states from `time` on, as far as they have not been handed on. They must not have drifted.
-    pub fn cut_at(&mut self, time: Cycles, log: &mut Vec<StateSpan>) {
-        self.log_current(log);
-        let earliest = log.first().map_or(self.logged_to, |first| first.start);
-        let cut = time.clamp(earliest, self.lasts_to);
-        log.truncate(log.partition_point(|span| span.start < cut));
-        self.move_newest_end(cut, log);
-        *self = Self { current: self.current, newest: log.last().map(|span| span.state), ..Self::new(cut) };
     }
 
     /// The wave does nothing more until `end`.
