@@ -12,6 +12,7 @@ mod budget;
 mod capture_reader;
 mod census;
 mod container_data;
+mod crew;
 mod describe;
 mod diagnosis;
 mod dispatches;

@@ -1,16 +1,21 @@
 //! Passes a series of items through stages that run side by side, on rayon's current pool.
 //!
 //! Each stage takes every item, in order, so no result depends on the threads. The items lie in a ring, which bounds how
-//! far the first stage can get ahead of the last. A worker that finds nothing to do returns to the pool and never waits.
+//! far the first stage can get ahead of the last. A worker that finds nothing to do soon returns to the pool.
 
 use std::ops::ControlFlow;
 use std::sync::{Mutex, MutexGuard, RwLock};
+use std::time::Duration;
 
+use super::crew::Crew;
 use crate::{Error, Result};
 
 /// A short ring stays in the caches. On two threads, 8 items make `check` up to a fifth quicker than 16.
 const ITEMS_PER_THREAD: usize = 4;
 const MOST_ITEMS: usize = 16;
+/// How long an idle worker stays awake. On a busy host, waking a thread can take longer than the ring lasts, and this
+/// makes `check`, and `report` from gfx10 on, 5 to 30 % quicker on two cores. A conversion is as quick as without.
+const PATIENCE: Duration = Duration::from_micros(500);
 
 /// Works on one item. Only the first stage may break, to say that it had no further item to fill in.
 pub(super) type Work<'a, T> = Box<dyn FnMut(&RwLock<T>) -> Result<ControlFlow<()>> + Send + 'a>;
@@ -33,8 +38,9 @@ pub(super) fn run<T: Default + Send + Sync>(levels: Vec<Vec<Work<'_, T>>>) -> Re
     }
     let threads = rayon::current_num_threads();
     let items = MOST_ITEMS.min(ITEMS_PER_THREAD * threads);
-    let board = Board { stages, items, has_all_items: false, error: None, free_threads: threads - 1 };
-    let relay = Relay { ring: (0..items).map(|_| RwLock::default()).collect(), board: Mutex::new(board) };
+    let board = Board { stages, items, has_all_items: false, error: None };
+    let ring = (0..items).map(|_| RwLock::default()).collect();
+    let relay = Relay { ring, board: Mutex::new(board), crew: Crew::new(threads) };
     rayon::scope(|scope| relay.work(scope));
     relay.board().error.take().map_or(Ok(()), Err)
 }
@@ -42,6 +48,7 @@ pub(super) fn run<T: Default + Send + Sync>(levels: Vec<Vec<Work<'_, T>>>) -> Re
 struct Relay<'a, T> {
     ring: Vec<RwLock<T>>,
     board: Mutex<Board<'a, T>>,
+    crew: Crew,
 }
 
 /// How far each stage has got.
@@ -52,8 +59,6 @@ struct Board<'a, T> {
     items: usize,
     has_all_items: bool,
     error: Option<Error>,
-    /// How many more workers may be called.
-    free_threads: usize,
 }
 
 struct Stage<'a, T> {
@@ -77,7 +82,8 @@ impl<'a, T: Send + Sync> Relay<'a, T> {
         let mut board = self.board();
         while let Some((stage, mut work)) = board.take_stage(rayon::current_thread_index()) {
             while board.backlog(stage) > 0 {
-                if board.call_for_help() {
+                // One waiting item is enough. Waiting for two makes `check` 2 to 10 % slower.
+                if board.waiting_stages().next().is_some() && self.crew.call() {
                     scope.spawn(|scope| self.work(scope));
                 }
                 let item = &self.ring[board.stages[stage].items_done % self.ring.len()];
@@ -88,7 +94,9 @@ impl<'a, T: Send + Sync> Relay<'a, T> {
             }
             board.stages[stage].work = Some(work);
         }
-        board.free_threads += 1;
+        let patience = board.patience();
+        drop(board);
+        self.crew.leave(patience);
     }
 
     fn board(&self) -> MutexGuard<'_, Board<'a, T>> {
@@ -125,13 +133,9 @@ impl<'a, T> Board<'a, T> {
         Some((stage, self.stages[stage].work.take()?))
     }
 
-    /// Says whether another worker should start, and if so counts it.
-    ///
-    /// One waiting item is enough. Waiting for two lets idle threads fall asleep, and makes `check` 2 to 10 % slower.
-    fn call_for_help(&mut self) -> bool {
-        let is_worthwhile = self.free_threads > 0 && self.waiting_stages().next().is_some();
-        self.free_threads -= usize::from(is_worthwhile);
-        is_worthwhile
+    /// Only a stage that runs can call a worker. Those that were called may not have started, so they do not count.
+    fn patience(&self) -> Duration {
+        if self.stages.iter().any(|stage| stage.work.is_none()) { PATIENCE } else { Duration::ZERO }
     }
 
     fn note(&mut self, stage: usize, outcome: Result<ControlFlow<()>>) {
@@ -196,7 +200,7 @@ mod tests {
     fn a_thread_prefers_the_stage_that_it_had_to_a_busier_one() {
         let stage = |level, items_done| Stage { items_done, ..Stage::<()>::new(level, Box::new(|_| unreachable!())) };
         let stages = vec![stage(0, 8), stage(1, 2), stage(1, 3)];
-        let mut board = Board { stages, items: 8, has_all_items: true, error: None, free_threads: 0 };
+        let mut board = Board { stages, items: 8, has_all_items: true, error: None };
         let take_two_items = |thread| {
             let (stage, work) = board.take_stage(Some(thread)).unwrap();
             board.stages[stage].work = Some(work);
@@ -206,6 +210,15 @@ mod tests {
         // The backlogs are 6 and 5 at first. Thread 0 stays with its stage until that has none, and then takes the other.
         // Thread 1 has no stage yet, and takes the busier one.
         assert_eq!([0, 0, 1, 0, 0].map(take_two_items), [1, 1, 2, 1, 2]);
+    }
+
+    #[test]
+    fn an_idle_worker_stays_awake_only_while_a_stage_runs() {
+        let stages = vec![Stage::<()>::new(0, Box::new(|_| unreachable!()))];
+        let mut board = Board { stages, items: 8, has_all_items: false, error: None };
+        assert_eq!(board.patience(), Duration::ZERO);
+        let _running = board.take_stage(None).unwrap();
+        assert_eq!(board.patience(), PATIENCE);
     }
 
     #[test]

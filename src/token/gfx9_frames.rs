@@ -13,7 +13,7 @@ use super::timed::Token;
 #[derive(Default)]
 pub(crate) struct Gfx9Frames {
     pub origin: Origin,
-    /// All tokens. One with the type of MISC stands for the next of `unscanned`.
+    /// All tokens that are not only counted. One with the type of MISC stands for the next of `unscanned`.
     tokens: Vec<ShortToken>,
     /// The token after each of the scan's buffers, which is mostly a rare one.
     unscanned: Vec<Token>,

@@ -65,7 +65,8 @@ impl SiftedList {
         first..self.count
     }
 
-    /// Replaces the first list with the tokens that are `for_first`, and the second with the rest.
+    /// Replaces the first list with the tokens that are `for_first`, and the second with the rest. None may be
+    /// [`ShortToken::LAST`].
     pub fn part(
         [first, second]: [&mut Self; 2],
         method: Method,
