@@ -2,7 +2,7 @@
 
 use crate::CONVERT_ALL;
 use crate::inputs::Inputs;
-use crate::timing::{in_turns, ours, side_by_side};
+use crate::timing::{medians_in_turns, ours, side_by_side};
 use crate::yardstick::{Yardstick, print_ratio};
 
 pub fn threads(inputs: &Inputs) {
@@ -21,7 +21,7 @@ pub fn threads(inputs: &Inputs) {
 /// Gives the time on one thread.
 fn on_two_threads(inputs: &Inputs, name: &str, arguments: &str, folder: &str) -> f64 {
     let yardstick = Yardstick::new(inputs, folder);
-    let [theirs, one, two, pair, decoding] = in_turns(5, || {
+    let [theirs, one, two, pair, decoding] = medians_in_turns(7, || {
         [
             yardstick.measure(),
             ours(&format!("{arguments} -j1")),
@@ -46,7 +46,7 @@ fn on_two_threads(inputs: &Inputs, name: &str, arguments: &str, folder: &str) ->
 fn on_more_threads(arguments: &str, one: f64) {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     for jobs in [4, 8, 16].into_iter().filter(|&jobs| jobs <= cores) {
-        let [seconds] = in_turns(3, || [ours(&format!("{arguments} -j{jobs}"))]);
+        let [seconds] = medians_in_turns(3, || [ours(&format!("{arguments} -j{jobs}"))]);
         print_ratio(&format!("  -j{jobs}"), seconds, "-j1", one);
     }
 }

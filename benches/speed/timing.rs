@@ -54,6 +54,19 @@ pub fn in_turns<const N: usize>(rounds: usize, round: impl Fn() -> [f64; N]) -> 
     least
 }
 
+/// As [`in_turns`], but the median of each time.
+///
+/// One shared core is at its quickest far more often than several are at once. So the best times on different numbers of
+/// threads come from different states of the machine, and cannot be compared.
+pub fn medians_in_turns<const N: usize>(rounds: usize, round: impl Fn() -> [f64; N]) -> [f64; N] {
+    let measured = Vec::from_iter((0..rounds).map(|_| round()));
+    std::array::from_fn(|column| {
+        let mut times = Vec::from_iter(measured.iter().map(|round| round[column]));
+        times.sort_by(f64::total_cmp);
+        times[rounds / 2]
+    })
+}
+
 pub fn instructions(folder: &str) -> u64 {
     Folder::new().run(&format!("check --json --no-code {folder}")).json()["instructions"].as_u64().unwrap()
 }
