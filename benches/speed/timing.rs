@@ -45,13 +45,7 @@ pub fn side_by_side(copies: usize, arguments: &str) -> f64 {
 
 /// The best of each time that `round` measures. They take turns, so that a slow spell of the machine meets all.
 pub fn in_turns<const N: usize>(rounds: usize, round: impl Fn() -> [f64; N]) -> [f64; N] {
-    let mut least = [f64::MAX; N];
-    for _ in 0..rounds {
-        for (least, seconds) in least.iter_mut().zip(round()) {
-            *least = least.min(seconds);
-        }
-    }
-    least
+    sorted_times(rounds, round).map(|times| times[0])
 }
 
 /// As [`in_turns`], but the median of each time.
@@ -59,11 +53,15 @@ pub fn in_turns<const N: usize>(rounds: usize, round: impl Fn() -> [f64; N]) -> 
 /// One shared core is at its quickest far more often than several are at once. So the best times on different numbers of
 /// threads come from different states of the machine, and cannot be compared.
 pub fn medians_in_turns<const N: usize>(rounds: usize, round: impl Fn() -> [f64; N]) -> [f64; N] {
+    sorted_times(rounds, round).map(|times| times[rounds / 2])
+}
+
+fn sorted_times<const N: usize>(rounds: usize, round: impl Fn() -> [f64; N]) -> [Vec<f64>; N] {
     let measured = Vec::from_iter((0..rounds).map(|_| round()));
     std::array::from_fn(|column| {
         let mut times = Vec::from_iter(measured.iter().map(|round| round[column]));
         times.sort_by(f64::total_cmp);
-        times[rounds / 2]
+        times
     })
 }
 
