@@ -118,8 +118,7 @@ impl RdnaDecoder {
         }
     }
 
-    /// Where [`TracedSimd::is_plain`] holds, each form of INST has a loop of its own, with a constant layout.
-    /// That makes decoding 4 % quicker.
+    /// Where [`TracedSimd::is_plain`] holds, each form of INST has a loop of its own, for `plain_inst`'s sake.
     #[inline(never)]
     fn decode_as<const IS_PLAIN: bool, const IS_GFX12: bool>(
         &mut self,

@@ -133,7 +133,7 @@ impl TracedSimd {
             // Exec tokens are then not framed, which leaves only IMMED_MASK and the rare tokens.
             cold_path();
         }
-        // Not waiting for the kind of the commonest rare tokens makes decoding about 1 % quicker.
+        // Not waiting for the kind of the commonest rare tokens makes decoding up to 1 % quicker.
         !has_rare_prefix(head.word) && self.less_frequent_token(kind, head.word, head.time)
     }
 

@@ -82,7 +82,7 @@ impl TracedWave {
             matrix: op.effect == Effect::Matrix,
             ..Instruction::new(op.category, start, time, Cycles(op.cycles.into()))
         };
-        // With a push of its own, the usual case need not work out a stall. That makes decoding 1 % quicker.
+        // With a push of its own, the usual case need not work out a stall. That makes decoding up to 1 % quicker.
         if self.states.current() == State::Exec {
             self.states.go_on_to(time);
             push_and_prefetch(&mut self.log.records, record_from(time));
