@@ -5,30 +5,31 @@ use crate::inputs::Inputs;
 use crate::timing::{medians_in_turns, ours, side_by_side};
 use crate::yardstick::{Yardstick, print_ratio};
 
+/// Each of these is measured if the machine has so many cores.
+const MORE_THREADS: [usize; 3] = [4, 8, 16];
+
 pub fn threads(inputs: &Inputs) {
     let [(_, gfx9), (_, gfx11), _] = inputs.long_streams();
     let commands =
         [("check", "check"), ("report", "report"), ("convert", "-o /dev/null"), ("convert all", CONVERT_ALL)];
     for (stream, folder) in [("long gfx9", gfx9), ("long gfx11", gfx11)] {
         for (name, command) in commands {
-            let arguments = format!("{command} {folder}");
-            let one = on_two_threads(inputs, &format!("{name} -j2, {stream}"), &arguments, &folder);
-            on_more_threads(&arguments, one);
+            compare_threads(inputs, &format!("{name} -j2, {stream}"), &format!("{command} {folder}"), &folder);
         }
     }
 }
 
-/// Gives the time on one thread.
-fn on_two_threads(inputs: &Inputs, name: &str, arguments: &str, folder: &str) -> f64 {
+fn compare_threads(inputs: &Inputs, name: &str, arguments: &str, folder: &str) {
     let yardstick = Yardstick::new(inputs, folder);
-    let [theirs, one, two, pair, decoding] = medians_in_turns(7, || {
-        [
-            yardstick.measure(),
-            ours(&format!("{arguments} -j1")),
-            ours(&format!("{arguments} -j2")),
-            side_by_side(2, &format!("{arguments} -j1")),
-            ours(&format!("check --no-code {folder} -j1")),
-        ]
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let on_threads = |jobs: usize| ours(&format!("{arguments} -j{jobs}"));
+    let [theirs, decoding, pair, one, two, more @ ..] = medians_in_turns(7, || {
+        let theirs = yardstick.measure();
+        let decoding = ours(&format!("check --no-code {folder} -j1"));
+        let pair = side_by_side(2, &format!("{arguments} -j1"));
+        let [one, two] = [1, 2].map(on_threads);
+        let [four, eight, sixteen] = MORE_THREADS.map(|jobs| if jobs <= cores { on_threads(jobs) } else { f64::NAN });
+        [theirs, decoding, pair, one, two, four, eight, sixteen]
     });
     yardstick.print(name, two, theirs);
     print_ratio("  the same", two, "-j1", one);
@@ -40,13 +41,7 @@ fn on_two_threads(inputs: &Inputs, name: &str, arguments: &str, folder: &str) ->
     print_share("  serial share, by the gain of -j2", 2.0 * two / one - 1.0);
     print_share("  the same against two processes", (two - ideal) / (one - ideal));
     print_share("  share of framing and wave machines", decoding / one);
-    one
-}
-
-fn on_more_threads(arguments: &str, one: f64) {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    for jobs in [4, 8, 16].into_iter().filter(|&jobs| jobs <= cores) {
-        let [seconds] = medians_in_turns(3, || [ours(&format!("{arguments} -j{jobs}"))]);
+    for (jobs, seconds) in MORE_THREADS.into_iter().zip(more).filter(|&(jobs, _)| jobs <= cores) {
         print_ratio(&format!("  -j{jobs}"), seconds, "-j1", one);
     }
 }
