@@ -20,7 +20,7 @@ pub(crate) use disassembler::run_disassembler;
 pub(crate) use fault::is_fault_of_machine;
 pub use file_bytes::FileBytes;
 pub(crate) use files::{Files, is_dangling_link};
-pub(crate) use prefetch::push_and_prefetch;
+pub(crate) use prefetch::{prefetch_rest, push_and_prefetch};
 pub use spool::Spool;
 pub(crate) use tail::Tail;
 pub use temporary::{SpoolError, is_out_of_descriptors};

@@ -1,4 +1,4 @@
-//! A hint for the processor's cache. It changes no result.
+//! Hints for the processor's cache. They change no result.
 #![allow(unsafe_code)]
 
 /// Adds `item` to a list that will go on growing, and asks for the cache line that it will soon grow into.
@@ -26,6 +26,19 @@ pub(super) fn prefetch_after<T>(place: *const T) {
     }
 }
 
-/// The hint has not been measured on other processors.
+/// Asks for the cache line that a reader of `rest` will soon come to.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn prefetch_rest<T>(rest: &[T]) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    const BYTES_AHEAD: usize = 256;
+    // SAFETY: a prefetch is allowed at any address.
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(rest.as_ptr().wrapping_byte_add(BYTES_AHEAD).cast()) };
+}
+
+// The hints have not been measured on other processors.
 #[cfg(not(target_arch = "x86_64"))]
 pub(super) fn prefetch_after<T>(_: *const T) {}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) fn prefetch_rest<T>(_: &[T]) {}
