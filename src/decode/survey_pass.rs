@@ -73,19 +73,19 @@ impl<'a> SurveyPass<'a> {
     pub fn take_step(&mut self, step: &FramedStep) -> Result<()> {
         let Self { stream, decoder, output, traced, surveyor, volumes } = self;
         decoder.take_step(step, output);
-        for item in output.items.drain(..) {
+        for item in &output.items {
             match item {
                 Item::Event(event) => {
                     if let Some(volumes) = volumes {
-                        volumes.add_event(&event, *traced);
+                        volumes.add_event(event, *traced);
                     }
-                    surveyor.event(&event, Some(*traced));
-                    event.discard();
+                    surveyor.event(event, Some(*traced));
                 }
-                Item::Traced(place) => *traced = place,
+                Item::Traced(place) => *traced = *place,
                 _ => {}
             }
         }
+        output.items.clear();
         if let Some(volumes) = volumes {
             volumes.end_step(decoder.records_passed_over(), decoder.offset(), decoder.clock());
         }

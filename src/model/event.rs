@@ -21,16 +21,6 @@ impl Event {
     pub fn new(time: Cycles, kind: EventKind) -> Self {
         Self { time, offset: 0, kind }
     }
-
-    /// Drops it. The commonest kinds own nothing, and sparing them the call makes `info` on gfx12 3 % quicker.
-    #[inline(always)]
-    pub(crate) fn discard(self) {
-        use EventKind::{Hardware, OtherSimd, Realtime, Register};
-        const { assert!(!std::mem::needs_drop::<(RegisterWrite, HardwareEvent, OtherSimdOp, Ticks)>()) };
-        if matches!(self.kind, Register(_) | Hardware(_) | Realtime(_) | OtherSimd(_)) {
-            std::mem::forget(self);
-        }
-    }
 }
 
 /// The kinds of [`Event`].

@@ -92,11 +92,10 @@ impl Outbox {
 
 /// Empties `items`, and gives their buffers to `decoded`.
 pub(super) fn recycle(items: &mut Vec<OwnedItem>, decoded: &mut decode::StepOutput) {
-    for item in items.drain(..) {
-        match item {
-            OwnedItem::Event(event) => event.discard(),
-            OwnedItem::Records(_, part) => decode::StepOutput::recycle(&mut decoded.spare, *part),
-            _ => {}
+    for item in items.iter_mut() {
+        if let OwnedItem::Records(_, part) = item {
+            decode::StepOutput::recycle(&mut decoded.spare, std::mem::take(part));
         }
     }
+    items.clear();
 }
