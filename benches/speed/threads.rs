@@ -5,7 +5,7 @@ use crate::inputs::Inputs;
 use crate::timing::{medians_in_turns, ours, side_by_side};
 use crate::yardstick::{Yardstick, print_ratio};
 
-/// Each of these is measured if the machine has so many cores.
+/// Each of these is measured if the machine has that many cores.
 const MORE_THREADS: [usize; 3] = [4, 8, 16];
 
 pub fn threads(inputs: &Inputs) {

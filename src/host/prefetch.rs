@@ -32,7 +32,7 @@ pub(super) fn prefetch_after<T>(place: *const T) {
 pub(crate) fn prefetch_rest<T>(rest: &[T]) {
     use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
     const BYTES_AHEAD: usize = 256;
-    // SAFETY: a prefetch is allowed at any address.
+    // SAFETY: every x86-64 processor has SSE, and a prefetch is allowed at any address.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(rest.as_ptr().wrapping_byte_add(BYTES_AHEAD).cast()) };
 }
 

@@ -94,7 +94,7 @@ impl Outbox {
 pub(super) fn recycle(items: &mut Vec<OwnedItem>, decoded: &mut decode::StepOutput) {
     for item in items.iter_mut() {
         if let OwnedItem::Records(_, part) = item {
-            decode::StepOutput::recycle(&mut decoded.spare, std::mem::take(part));
+            decode::StepOutput::recycle(&mut decoded.spare, std::mem::take(part.as_mut()));
         }
     }
     items.clear();

@@ -23,7 +23,7 @@ impl TracedWave {
         origin: Origin,
         phase: &mut Phase,
     ) {
-        // Another core has written the slots' lists, and they are too many and too short for the processor to foresee.
+        // Another core may have written the slots' lists, which are too many and too short for the processor to foresee.
         // This makes `check -j2` 3 % quicker on cores that share a cache, and a quarter on cores that do not.
         prefetch_rest(codes.as_slice());
         if !self.take_shortcut(codes, inst, origin, *phase) {
