@@ -130,6 +130,17 @@ impl Capture {
         Ok(())
     }
 
+    /// The same capture with no more than the first `bytes` of each raw stream.
+    pub(crate) fn first_bytes(&self, bytes: u64) -> Self {
+        let mut start = self.clone();
+        for recording in &mut start.streams {
+            if let Recording::Raw(stream) = recording {
+                stream.bytes = stream.bytes.part(0, bytes);
+            }
+        }
+        start
+    }
+
     pub(crate) fn warnings(&self) -> Vec<InputWarning> {
         self.warnings.clone()
     }

@@ -10,42 +10,41 @@ use super::needs::Needs;
 use super::options::Options;
 use super::plan::{Plan, Planned, Request};
 use super::spare::SpareBuffers;
-use super::surveyed::{Depth, SurveyedStream};
 use crate::code::disassemble_all;
 use crate::input::Capture;
 use crate::{Error, Result};
 
+/// How much of each stream a preview reads.
+const PREVIEW_BYTES: u64 = 1 << 20;
+
 /// The plans of the captures that the filter keeps, with their code disassembled. There is at least one.
 pub(super) fn plans_for_reading(captures: &[Capture], options: &Options, needs: Needs) -> Result<Vec<Plan>> {
     let request = request(options, needs, true);
-    let plan_and_disassemble = |request: &Request| -> Result<Vec<Plan>> {
-        let plans = plan_all(captures, request)?;
-        disassemble_all(plans.iter().map(|plan| &*plan.code), || options.is_cancelled());
-        options.stop_if_cancelled()?;
-        plans.iter().try_for_each(|plan| plan.code.check_machine())?;
-        Ok(plans)
-    };
     match captures {
-        [capture] if is_worth_counting_apart(capture, &request) => {
-            let (plans, counted) = rayon::join(
-                || plan_and_disassemble(&Request { counts_volumes: false, ..request }),
-                || SurveyedStream::all(capture, options, Depth::WithVolumes),
-            );
-            let mut plans = plans?;
-            for (stream, counted) in plans[0].streams.iter_mut().zip(counted?) {
-                stream.volumes = counted.survey.volumes;
-            }
-            Ok(plans)
+        [capture] if is_worth_a_preview(capture, &request) => {
+            // The preview only leaves text in the cache of code. The whole capture meets its errors again.
+            let preview = || _ = plan_and_disassemble(&[capture.first_bytes(PREVIEW_BYTES)], &request);
+            rayon::join(preview, || plan_and_disassemble(captures, &request)).1
         }
-        _ => plan_and_disassemble(&request),
+        _ => plan_and_disassemble(captures, &request),
     }
 }
 
-/// A bare scan tells what to disassemble, so a spare thread can count the volumes while llvm-objdump runs. That takes
-/// about 0.04 s off a conversion.
-fn is_worth_counting_apart(capture: &Capture, request: &Request) -> bool {
-    let may_disassemble = request.needs.operands && !capture.code.is_empty();
-    request.counts_volumes && may_disassemble && rayon::current_num_threads() > capture.streams.len()
+fn plan_and_disassemble(captures: &[Capture], request: &Request) -> Result<Vec<Plan>> {
+    let options = &request.options;
+    let plans = plan_all(captures, request)?;
+    disassemble_all(plans.iter().map(|plan| &*plan.code), || options.is_cancelled());
+    options.stop_if_cancelled()?;
+    plans.iter().try_for_each(|plan| plan.code.check_machine())?;
+    Ok(plans)
+}
+
+/// A stream's start mostly tells what to disassemble, so llvm-objdump can run while another thread surveys all of it.
+/// That takes about 0.05 s off a conversion of 100 MB.
+fn is_worth_a_preview(capture: &Capture, request: &Request) -> bool {
+    let will_disassemble = request.needs.operands && !capture.code.is_empty() && capture.saved_code.is_none();
+    let is_long = capture.streams.iter().any(|stream| stream.bytes() > PREVIEW_BYTES);
+    will_disassemble && is_long && rayon::current_num_threads() > capture.streams.len()
 }
 
 /// A plan that is good only for its description.

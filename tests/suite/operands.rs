@@ -75,6 +75,25 @@ fn twenty_captures_that_share_a_code_object_start_one_disassembler() {
 }
 
 #[test]
+fn a_preview_of_a_long_stream_adds_no_disassembler_and_no_error() {
+    let folder = Folder::new();
+    let long = Simulation { trips: 3000, ..simulation() };
+    assert!(long.stream(0).len() > 3 << 19, "the stream must be well over what a preview reads");
+    long.write(&folder, "c");
+    let cycles = folder.run("info --json c").ok().json()["captures"][0]["cycles"].as_u64().unwrap();
+    // The preview does not reach this window, and so fails.
+    for window in [String::new(), format!(" --cycles {}:{cycles}", cycles - 1000)] {
+        let [alone, with_preview] = [1, 2].map(|jobs| {
+            let command = format!("c -o - -j{jobs}{window}");
+            let ran = Ran::of(folder.command(&command).env("LLVM_OBJDUMP", counting_objdump(&folder))).ok();
+            assert_eq!(starts(&folder), 1, "{command}");
+            (ran.bytes, ran.err)
+        });
+        assert!(alone == with_preview, "{window}");
+    }
+}
+
+#[test]
 fn the_options_decide_whether_a_disassembler_starts() {
     let folder = Folder::new();
     simulation().write(&folder, "c");

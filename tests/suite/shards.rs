@@ -261,7 +261,7 @@ fn without_a_count_for_each_shard_a_limited_timeline_stays_in_one_piece() {
 fn the_threads_change_no_byte_of_a_stream_in_shards() {
     for chip in ["gfx942", "gfx1200"] {
         let (capture, options) = (gemm(chip, 500), Options::default());
-        // For a budget, a spare thread counts the stream's records apart from its survey.
+        // For a budget, the survey counts the stream's records, with a spare thread if there is one.
         let limited = || trace_with(within(20_000), &capture, &options, IN_SHARDS);
         let outputs = || (trace(&capture, &options, IN_SHARDS), limited(), report(&capture, &options, IN_SHARDS));
         let [one, two, sixteen] = [1, 2, 16].map(|threads| on_threads(threads, outputs));
