@@ -49,8 +49,8 @@ pub enum Grouping {
 pub struct Profiler {
     se: u32,
     grouping: Grouping,
-    /// Whether it adds up the slices of the pipes.
-    counts_slices: bool,
+    /// Whether it also adds up what no finding needs.
+    counts_all: bool,
     /// The position of each group in `tallies`.
     positions: FxHashMap<GroupKey, usize>,
     /// The owner of a SIMD that was last asked for, which is nearly always the next too, and its tally.
@@ -93,7 +93,7 @@ impl Profiler {
         Self {
             se,
             grouping,
-            counts_slices: true,
+            counts_all: true,
             positions: FxHashMap::default(),
             latest_owner: None,
             tallies: Vec::new(),
@@ -105,11 +105,15 @@ impl Profiler {
         }
     }
 
-    /// As [`Self::new`] for kernels, but quicker. It finds the same ledgers and findings. The pipes'
-    /// [`busy`](super::PipeFigures::busy) and [`matrix_idle`](super::PipeFigures::matrix_idle) stay 0, and so does
-    /// [`MatrixCheck::modelled`](super::MatrixCheck::modelled).
+    /// As [`Self::new`] for kernels, but quicker. It finds the same ledgers and findings, and leaves these at 0:
+    ///
+    /// - the pipes' [`busy`](super::PipeFigures::busy) and [`matrix_idle`](super::PipeFigures::matrix_idle), and
+    ///   [`MatrixCheck::modelled`](super::MatrixCheck::modelled);
+    /// - [`KernelFigures::states`];
+    /// - an instruction's [`taken`](super::InstructionFigures::taken), and all of its
+    ///   [`cost`](super::InstructionFigures::cost) but the hits.
     pub fn for_findings(se: u32) -> Self {
-        Self { counts_slices: false, ..Self::new(se, Grouping::Kernel) }
+        Self { counts_all: false, ..Self::new(se, Grouping::Kernel) }
     }
 
     /// What it has found, once the stream is done.
@@ -191,13 +195,13 @@ impl Observer for Profiler {
 
     fn instruction(&mut self, wave: &mut ProfiledWave, executed: &Executed) {
         let tally = &mut self.tallies[wave.tally];
-        tally.add_records([*executed].into_iter(), &mut wave.work, &mut wave.busy_until);
+        tally.add_records([*executed].into_iter(), &mut wave.work, &mut wave.busy_until, self.counts_all);
         tally.add_holdup(executed);
     }
 
     fn instructions(&mut self, wave: &mut ProfiledWave, executions: Executions) {
         let tally = &mut self.tallies[wave.tally];
-        tally.add_records(executions.without_dependencies(), &mut wave.work, &mut wave.busy_until);
+        tally.add_records(executions.without_dependencies(), &mut wave.work, &mut wave.busy_until, self.counts_all);
         for holdup in executions.holdups() {
             tally.add_holdup(&holdup);
         }
@@ -221,8 +225,10 @@ impl Observer for Profiler {
     }
 
     fn states(&mut self, wave: &mut ProfiledWave, states: &[StateSpan]) {
-        for span in states {
-            wave.states[span.state] += span.cycles();
+        if self.counts_all {
+            for span in states {
+                wave.states[span.state] += span.cycles();
+            }
         }
     }
 
@@ -246,7 +252,7 @@ impl Observer for Profiler {
 
     #[inline(always)]
     fn pipe(&mut self, event: &PipeEvent) {
-        if !self.counts_slices && !matches!(event.kind, PipeEventKind::Analysed | PipeEventKind::Unmodelled(_)) {
+        if !self.counts_all && !matches!(event.kind, PipeEventKind::Analysed | PipeEventKind::Unmodelled(_)) {
             return;
         }
         let tally = self.tally_of_owner(event.owner_id, event.owner);
@@ -276,7 +282,7 @@ impl Observer for Profiler {
 
     #[inline(always)]
     fn pipe_detail(&self, _: &Range<Cycles>) -> PipeDetail {
-        if self.counts_slices { PipeDetail::Slices } else { PipeDetail::Exposures }
+        if self.counts_all { PipeDetail::Slices } else { PipeDetail::Exposures }
     }
 
     fn loop_visit(&mut self, visit: &LoopVisit) {
@@ -355,7 +361,7 @@ impl Observer for Profiler {
     }
 
     fn split_off(&mut self, _: WaveShard) -> Option<Self> {
-        Some(Self { counts_slices: self.counts_slices, ..Self::new(self.se, self.grouping) })
+        Some(Self { counts_all: self.counts_all, ..Self::new(self.se, self.grouping) })
     }
 
     fn merge_back(&mut self, shard: Self, listing: &Listing) {

@@ -108,7 +108,14 @@ impl SiteTallies {
         }
     }
 
-    /// `idle` is the time between the wave's earlier records and this one.
+    #[inline(always)]
+    pub fn add_hit(&mut self, site: Site) {
+        if self.lists_instructions {
+            self.by_site.change(site.index(), |tally| tally.cost.hits += 1);
+        }
+    }
+
+    /// Adds a hit and what it cost. `idle` is the time between the wave's earlier records and this one.
     #[inline(always)]
     pub fn add_execution(&mut self, site: Site, record: &Instruction, idle: Cycles) {
         if self.lists_instructions {
