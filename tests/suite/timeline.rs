@@ -45,6 +45,26 @@ fn a_cut_slice_keeps_its_true_length() {
 }
 
 #[test]
+fn each_instruction_has_the_stall_of_its_own_record() {
+    for chip in CHIPS {
+        let folder = Folder::new();
+        Simulation::new(chip, "gemm").write(&folder, "c");
+        let dump = folder.run("dump c").ok();
+        let number = |text: &str| text.parse::<u64>().unwrap();
+        let mut recorded = Vec::from_iter(dump.rows("inst").iter().map(|row| (number(row[1]), number(row[2]))));
+        let trace = folder.convert("c");
+        let stall_and_length = |slice: &&Slice| {
+            let argument = |name| slice.args.get(name).map(|value| number(value));
+            (argument("stall").unwrap_or(0), argument("cycles").unwrap_or(slice.length()))
+        };
+        let mut drawn = Vec::from_iter(trace.of("instruction").iter().map(stall_and_length));
+        recorded.sort();
+        drawn.sort();
+        assert!(drawn == recorded && recorded.iter().any(|&(stall, _)| stall > 0), "{chip}");
+    }
+}
+
+#[test]
 fn the_area_under_an_activity_track_is_the_time_in_its_state() {
     let folder = Folder::new();
     Simulation { trips: 40, ..Simulation::new("gfx942", "gemm") }.write(&folder, "c");

@@ -3,6 +3,8 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::chunks::Chunks;
 use super::event::EventWriter;
 use super::packets::{self, Packets};
@@ -110,7 +112,7 @@ impl Canvas {
 
     /// A canvas on which another thread can draw.
     pub fn split_off(&mut self) -> Self {
-        Self::new(self.sequence, self.ids.split_off(), self.chunks.sibling())
+        Self::new(self.sequence, self.ids.split_off(), self.chunks.for_shard())
     }
 
     pub fn merge_back(&mut self, shard: Self) {
@@ -158,10 +160,15 @@ impl Canvas {
         self.event(Type::Counter, track, time)
     }
 
-    /// Draws a whole slice with no children.
-    pub fn slice(&mut self, track: Track, span: Range<u64>, describe: impl FnOnce(&mut EventWriter)) {
+    /// Draws a whole slice with no children, and gives its end for further arguments.
+    pub fn slice(
+        &mut self,
+        track: Track,
+        span: Range<u64>,
+        describe: impl FnOnce(&mut EventWriter),
+    ) -> EventWriter<'_> {
         describe(&mut self.begin(track, span.start));
-        self.end(track, span.end.max(span.start));
+        self.end(track, span.end.max(span.start))
     }
 
     /// Moves finished chunks on. Drawing cannot fail, so this is where errors show.
@@ -176,16 +183,17 @@ impl Canvas {
 
     /// Compresses and spools all that is left.
     pub fn finish(&mut self) -> io::Result<()> {
-        self.merged.iter_mut().try_for_each(Self::finish)?;
+        self.merged.par_iter_mut().try_for_each(Self::finish)?;
         let mut chunk = self.take_definitions();
         for mut channel in std::mem::take(&mut self.channels) {
-            channel.move_to(&mut chunk);
+            chunk.extend_from_slice(channel.take());
             if chunk.len() >= CHUNK_BYTES {
-                self.chunks.push(std::mem::take(&mut chunk));
+                self.chunks.push(&chunk);
+                chunk.clear();
             }
         }
         if !chunk.is_empty() {
-            self.chunks.push(chunk);
+            self.chunks.push(&chunk);
         }
         self.chunks.finish()
     }
@@ -201,7 +209,7 @@ impl Canvas {
         self.definitions.extend(packets::encode(packet));
         if self.definitions.len() >= CHUNK_BYTES {
             let chunk = self.take_definitions();
-            self.chunks.push(chunk);
+            self.chunks.push(&chunk);
         }
     }
 
@@ -215,8 +223,12 @@ impl Canvas {
 
     #[cold]
     fn cut_chunk(&mut self, channel: Channel) {
-        let mut chunk = self.take_definitions();
-        self.channels[channel.0].move_to(&mut chunk);
-        self.chunks.push(chunk);
+        let definitions = self.take_definitions();
+        let events = self.channels[channel.0].take();
+        if definitions.is_empty() {
+            self.chunks.push(events);
+        } else {
+            self.chunks.push(&[&definitions, events].concat());
+        }
     }
 }

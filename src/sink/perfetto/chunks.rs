@@ -23,7 +23,7 @@ const LONGEST_BACKLOG: usize = 32;
 
 pub(super) struct Chunks {
     compression: Compression,
-    /// How many jobs may wait. It is 0 if there is no other thread to take them.
+    /// How many jobs may wait. With 0, the producer does each at once.
     backlog: usize,
     /// The chunks that are not yet in the spool, oldest first.
     jobs: VecDeque<Arc<Job>>,
@@ -35,7 +35,7 @@ impl Chunks {
     /// There are `producers` of these at work side by side.
     pub fn new(level: u32, producers: usize, spool_folder: Option<&Path>) -> Self {
         let backlog = match rayon::current_num_threads() {
-            1 => 0,
+            threads if threads == 1 || level == 0 => 0,
             threads => (JOBS_PER_THREAD * threads / producers.max(1)).clamp(SHORTEST_BACKLOG, LONGEST_BACKLOG),
         };
         let compression = Compression::new(level.min(Compression::best().level()));
@@ -43,24 +43,26 @@ impl Chunks {
         Self { compression, backlog, jobs: VecDeque::new(), spool, spool_folder: spool_folder.map(Path::to_owned) }
     }
 
-    /// Another of its kind, with no chunks yet. It may have only the shortest backlog.
-    pub fn sibling(&self) -> Self {
+    /// One for a shard, with no chunks yet.
+    pub fn for_shard(&self) -> Self {
+        // The second of two threads has other shards to work on. Leaving it to those makes a conversion 4 % quicker.
+        let backlog = if rayon::current_num_threads() <= 2 { 0 } else { self.backlog.min(SHORTEST_BACKLOG) };
         let spool = Spool::new(self.spool_folder.as_deref());
-        let backlog = self.backlog.min(SHORTEST_BACKLOG);
         Self { backlog, jobs: VecDeque::new(), spool, spool_folder: self.spool_folder.clone(), ..*self }
     }
 
-    pub fn push(&mut self, chunk: Vec<u8>) {
-        let job = Arc::new(Job::new(chunk, self.compression));
-        if self.backlog > 0 && !job.is_done() {
-            // The reference is weak, so that a task which no thread gets round to does not keep the chunk alive.
-            let job = Arc::downgrade(&job);
-            rayon::spawn(move || {
-                if let Some(job) = job.upgrade() {
-                    job.try_run();
-                }
-            });
+    pub fn push(&mut self, chunk: &[u8]) {
+        if self.backlog == 0 {
+            return self.jobs.push_back(Arc::new(Job::done(chunk, self.compression)));
         }
+        let job = Arc::new(Job::waiting(chunk, self.compression));
+        // The reference is weak, so that a task which no thread gets round to does not keep the chunk alive.
+        let offered = Arc::downgrade(&job);
+        rayon::spawn(move || {
+            if let Some(job) = offered.upgrade() {
+                job.try_run();
+            }
+        });
         self.jobs.push_back(job);
     }
 
@@ -104,16 +106,21 @@ struct Job {
     chunk: Vec<u8>,
     compression: Compression,
     is_claimed: AtomicBool,
-    packet: OnceLock<Vec<u8>>,
+    packed: OnceLock<Vec<u8>>,
 }
 
 impl Job {
-    fn new(chunk: Vec<u8>, compression: Compression) -> Self {
-        Self { chunk, compression, is_claimed: AtomicBool::new(false), packet: OnceLock::new() }
+    fn waiting(chunk: &[u8], compression: Compression) -> Self {
+        Self { chunk: chunk.to_vec(), compression, is_claimed: AtomicBool::new(false), packed: OnceLock::new() }
+    }
+
+    fn done(chunk: &[u8], compression: Compression) -> Self {
+        let packed = OnceLock::from(pack(chunk, compression));
+        Self { chunk: Vec::new(), compression, is_claimed: AtomicBool::new(true), packed }
     }
 
     fn is_done(&self) -> bool {
-        self.compression == Compression::none() || self.packet.get().is_some()
+        self.packed.get().is_some()
     }
 
     /// Runs the job unless another thread has begun to. Returns whether it did.
@@ -127,12 +134,15 @@ impl Job {
 
     /// Runs the job, or waits for the thread that is running it.
     fn result(&self) -> &[u8] {
-        if self.compression == Compression::none() {
-            return &self.chunk;
-        }
-        self.packet.get_or_init(|| {
-            let compressed = deflate(&self.chunk, self.compression).expect("memory accepts any write");
-            packets::encode(TracePacket { compressed_packets: Some(compressed), ..Default::default() })
-        })
+        self.packed.get_or_init(|| pack(&self.chunk, self.compression))
     }
+}
+
+/// A chunk as it stands in the trace.
+fn pack(chunk: &[u8], compression: Compression) -> Vec<u8> {
+    if compression == Compression::none() {
+        return chunk.to_vec();
+    }
+    let compressed = deflate(chunk, compression).expect("memory accepts any write");
+    packets::encode(TracePacket { compressed_packets: Some(compressed), ..Default::default() })
 }

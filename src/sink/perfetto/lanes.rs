@@ -69,6 +69,7 @@ enum IterationSlice {
 struct OpenInstruction {
     end: Cycles,
     duration: Cycles,
+    stall: Cycles,
 }
 
 impl Lanes {
@@ -157,9 +158,6 @@ impl Lanes {
         let fields = self.fields.of(scene, executed);
         let mut event = scene.canvas.begin(lane.tracks.lane, time);
         event.encoded(fields);
-        if record.stall > Cycles(0) {
-            event.number(Arg::Stall, record.stall.0);
-        }
         if executed.is_awaitable
             && let Some(site) = executed.site
         {
@@ -170,7 +168,7 @@ impl Lanes {
                 event.end_flow(lane.tracks.flows.end(awaited.number, awaited.site));
             }
         }
-        lane.instruction = Some(OpenInstruction { end: record.end(), duration: record.duration });
+        lane.instruction = Some(OpenInstruction { end: record.end(), duration: record.duration, stall: record.stall });
         scene.drawn.instructions += 1;
     }
 
@@ -269,6 +267,9 @@ impl Lane {
         let Some(instruction) = self.instruction.take() else { return };
         let limit = limit.min(scene.stream.span.end);
         let mut event = self.end_slice(scene, instruction.end.min(limit));
+        if instruction.stall > Cycles(0) {
+            event.number(Arg::Stall, instruction.stall.0);
+        }
         if instruction.end > limit {
             event.number(Arg::Cycles, instruction.duration.0);
         }

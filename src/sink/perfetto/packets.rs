@@ -4,15 +4,12 @@ use prost::Message;
 
 use super::event::EventWriter;
 use super::vocabulary;
-use super::wire::{Cursor, bytes_key, varint_key};
+use super::wire::Cursor;
 use crate::proto::perfetto::track_event::Type;
 use crate::proto::perfetto::{ClockSnapshot, Trace, TracePacket, TracePacketDefaults, clock_snapshot};
 
 /// The number of `Trace.packet`, the one field of a trace.
 pub(super) const PACKET_FIELD: u32 = 1;
-const PACKET_KEY: u64 = bytes_key(PACKET_FIELD);
-const TIMESTAMP_KEY: u64 = varint_key(8);
-const SEQUENCE_KEY: u64 = varint_key(10);
 
 /// Perfetto's `BUILTIN_CLOCK_BOOTTIME`, which is the clock of a trace.
 const BOOT_CLOCK: u32 = 6;
@@ -59,11 +56,10 @@ impl Packets {
         self.used
     }
 
-    /// Appends the packets to `chunk`, and starts a new run.
-    pub fn move_to(&mut self, chunk: &mut Vec<u8>) {
-        chunk.extend_from_slice(&self.buffer[..self.used]);
-        self.used = 0;
+    /// Gives the packets, and starts a new run.
+    pub fn take(&mut self) -> &[u8] {
         self.clock = Self::CLOCK_UNSET;
+        &self.buffer[..std::mem::take(&mut self.used)]
     }
 
     /// Starts an event. It is complete when the result is dropped.
@@ -74,21 +70,8 @@ impl Packets {
         }
         let delta = time - self.clock;
         self.clock = time;
-        let sequence = self.sequence;
         let out = Cursor::new(&mut self.buffer, self.used);
-        EventWriter::new(
-            out,
-            &mut self.used,
-            kind,
-            track,
-            #[inline(always)]
-            |out| {
-                let packet = out.open(PACKET_KEY);
-                out.number(TIMESTAMP_KEY, delta);
-                out.number(SEQUENCE_KEY, sequence.into());
-                packet
-            },
-        )
+        EventWriter::new(out, &mut self.used, self.sequence, kind, track, delta)
     }
 
     #[cold]
@@ -137,9 +120,7 @@ mod tests {
         }
         packets.event(Type::SliceEnd, 1, 301);
         packets.event(Type::Instant, 1, 5);
-        let mut bytes = Vec::new();
-        packets.move_to(&mut bytes);
-        let packets = Trace::decode(&bytes[..]).unwrap().packet;
+        let packets = Trace::decode(packets.take()).unwrap().packet;
 
         let times: Vec<_> = packets.iter().map(|packet| (packet.clock_snapshot.is_some(), packet.timestamp)).collect();
         assert_eq!(times, [(true, None), (false, Some(300)), (false, Some(1)), (true, None), (false, Some(5))]);

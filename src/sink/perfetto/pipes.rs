@@ -1,5 +1,7 @@
 //! The rows about a traced CU's units: pipes, barriers and the other SIMD.
 
+use std::fmt::Write;
+
 use rustc_hash::FxHashMap;
 
 use super::canvas::Track;
@@ -112,11 +114,11 @@ impl PipeRows {
         let Some(span) = scene.admit_slice(&event.span) else { return };
         let key = PipeKey::of(event, work.pipe);
         let row = self.pipes.entry(key).or_insert_with(|| key.new_row(scene));
-        scene.canvas.slice(row.track, span, |slice| {
+        let mut end = scene.canvas.slice(row.track, span, |slice| {
             slice.named(SliceCategory::Pipe, work.name).colour(Colour::of_class(work.class));
             slice.encoded(&row.arguments).flag(Arg::Modelled, true);
-            slice.number(Arg::Instructions, work.instructions).number(Arg::Cycles, work.cycles.0);
         });
+        end.number(Arg::Instructions, work.instructions).number(Arg::Cycles, work.cycles.0);
     }
 
     fn idle(&mut self, scene: &mut Scene, event: &PipeEvent, cause: IdleCause) {
@@ -194,8 +196,8 @@ fn name_gap(name: &mut String, event: &PipeEvent, cause: IdleCause) {
         Some((WaveCause::Stall(_), Some(site))) => name.extend(["stalled issuing ", site.mnemonic()]),
         Some((WaveCause::Issue(_), Some(site))) => name.extend(["issuing ", site.mnemonic()]),
         Some((WaveCause::Gap, Some(site))) => name.extend(["on the way to ", site.mnemonic()]),
-        Some((wait @ WaveCause::Wait(_), Some(site))) => *name = format!("{wait} at {}", site.text()),
-        Some((other, _)) => *name = other.to_string(),
+        Some((wait @ WaveCause::Wait(_), Some(site))) => _ = write!(name, "{wait} at {}", site.text()),
+        Some((other, _)) => _ = write!(name, "{other}"),
         None => name.push_str(cause.name()),
     }
 }
