@@ -23,6 +23,13 @@ pub(crate) struct CodeFile {
     pub explicit: bool,
 }
 
+impl CodeFile {
+    /// A pipe can be read only once, and a file in an archive would be inflated again.
+    pub fn is_quick_to_reopen(&self) -> bool {
+        self.embedded.is_some() || self.path.is_file()
+    }
+}
+
 /// An RGP file's record of where a code object was loaded.
 #[derive(Clone, Copy)]
 pub(crate) struct LoaderEvent {

@@ -20,6 +20,7 @@ use crate::model::{Address, CaptureInfo, Damage, DispatchIndex, Generation, Inpu
 use crate::{Error, Result};
 
 /// What all plans of a run have in common.
+#[derive(Clone)]
 pub(super) struct Request {
     pub options: Arc<Options>,
     pub needs: Needs,

@@ -10,7 +10,7 @@ use super::needs::Needs;
 use super::options::Options;
 use super::plan::{Plan, Planned, Request};
 use super::spare::SpareBuffers;
-use crate::code::disassemble_all;
+use crate::code::{CodeFile, disassemble_all};
 use crate::input::Capture;
 use crate::{Error, Result};
 
@@ -22,9 +22,7 @@ pub(super) fn plans_for_reading(captures: &[Capture], options: &Options, needs: 
     let request = request(options, needs, true);
     match captures {
         [capture] if is_worth_a_preview(capture, &request) => {
-            // The preview only leaves text in the cache of code. The whole capture meets its errors again.
-            let preview = || _ = plan_and_disassemble(&[capture.first_bytes(PREVIEW_BYTES)], &request);
-            rayon::join(preview, || plan_and_disassemble(captures, &request)).1
+            rayon::join(|| preview(capture, &request), || plan_and_disassemble(captures, &request)).1
         }
         _ => plan_and_disassemble(captures, &request),
     }
@@ -39,12 +37,19 @@ fn plan_and_disassemble(captures: &[Capture], request: &Request) -> Result<Vec<P
     Ok(plans)
 }
 
-/// A stream's start mostly tells what to disassemble, so llvm-objdump can run while another thread surveys all of it.
-/// That takes about 0.05 s off a conversion of 100 MB.
+/// Puts the text of the first kernels into the cache of code, while another thread surveys the whole capture. Later
+/// kernels are usually the same, and then this takes about 0.05 s off a conversion of 100 MB.
+fn preview(capture: &Capture, request: &Request) {
+    let request = Request { counts_volumes: false, ..request.clone() };
+    // An error that matters will come again from the whole capture.
+    let _ = plan_and_disassemble(&[capture.first_bytes(PREVIEW_BYTES)], &request);
+}
+
 fn is_worth_a_preview(capture: &Capture, request: &Request) -> bool {
     let will_disassemble = request.needs.operands && !capture.code.is_empty() && capture.saved_code.is_none();
     let is_long = capture.streams.iter().any(|stream| stream.bytes() > PREVIEW_BYTES);
-    will_disassemble && is_long && rayon::current_num_threads() > capture.streams.len()
+    let has_spare_thread = rayon::current_num_threads() > capture.streams.len();
+    will_disassemble && is_long && has_spare_thread && capture.code.iter().all(CodeFile::is_quick_to_reopen)
 }
 
 /// A plan that is good only for its description.

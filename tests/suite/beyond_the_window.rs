@@ -63,19 +63,18 @@ impl TraceSink for Ledgers {
     }
 }
 
-/// The kernels of a capture, once it is checked that they do not depend on the slices of the pipes.
+/// The kernels of a capture, once it is checked that their ledgers and findings need nothing that a timeline leaves out.
 fn kernels(capture: &Capture, options: &Options) -> Vec<KernelFigures> {
-    let [without_slices, with_slices] =
-        [Profiler::for_findings, |se| Profiler::new(se, Grouping::Kernel)].map(|profiler| {
-            let mut sink = Ledgers { profiler, profile: Profile::default(), kernels: Vec::new() };
-            sqtt2perfetto::run(std::slice::from_ref(capture), options, &mut sink).unwrap();
-            sink.kernels
-        });
+    let [for_findings, whole] = [Profiler::for_findings, |se| Profiler::new(se, Grouping::Kernel)].map(|profiler| {
+        let mut sink = Ledgers { profiler, profile: Profile::default(), kernels: Vec::new() };
+        sqtt2perfetto::run(std::slice::from_ref(capture), options, &mut sink).unwrap();
+        sink.kernels
+    });
     let ledgers = |kernels: &[KernelFigures]| {
         Vec::from_iter(kernels.iter().map(|kernel| format!("{:?} {:?}", kernel.main_pipe, kernel.findings)))
     };
-    assert_eq!(ledgers(&without_slices), ledgers(&with_slices));
-    with_slices
+    assert_eq!(ledgers(&for_findings), ledgers(&whole));
+    whole
 }
 
 #[test]

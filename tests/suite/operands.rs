@@ -14,6 +14,12 @@ fn simulation() -> Simulation {
     Simulation::new("gfx942", "gemm")
 }
 
+fn longer_than_a_preview() -> Simulation {
+    let long = Simulation { trips: 3000, ..simulation() };
+    assert!(long.stream(0).len() > 3 << 19);
+    long
+}
+
 /// A command that prints `text` as the kernel's first instruction.
 fn print_first(text: &str) -> String {
     format!("printf '\\t{text} // {:012X}: 2A020081\\n'", simulation().path()[0].address)
@@ -77,9 +83,7 @@ fn twenty_captures_that_share_a_code_object_start_one_disassembler() {
 #[test]
 fn a_preview_of_a_long_stream_adds_no_disassembler_and_no_error() {
     let folder = Folder::new();
-    let long = Simulation { trips: 3000, ..simulation() };
-    assert!(long.stream(0).len() > 3 << 19, "the stream must be well over what a preview reads");
-    long.write(&folder, "c");
+    longer_than_a_preview().write(&folder, "c");
     let cycles = folder.run("info --json c").ok().json()["captures"][0]["cycles"].as_u64().unwrap();
     // The preview does not reach this window, and so fails.
     for window in [String::new(), format!(" --cycles {}:{cycles}", cycles - 1000)] {
@@ -91,6 +95,18 @@ fn a_preview_of_a_long_stream_adds_no_disassembler_and_no_error() {
         });
         assert!(alone == with_preview, "{window}");
     }
+}
+
+#[test]
+fn no_preview_drains_a_pipe_that_brings_the_code() {
+    let (folder, long) = (Folder::new(), longer_than_a_preview());
+    folder.write("a.att", long.stream(0));
+    let pipe = folder.path("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    std::thread::spawn(move || std::fs::write(pipe, long.code_object()).unwrap());
+    let mut command = folder.command("report a.att --code-object pipe -j2");
+    let ran = Ran::of(command.env("LLVM_OBJDUMP", counting_objdump(&folder))).ok();
+    assert!(ran.out.contains("100 % matched to code"), "{}", ran.out);
 }
 
 #[test]

@@ -45,7 +45,7 @@ impl Chunks {
 
     /// One for a shard, with no chunks yet.
     pub fn for_shard(&self) -> Self {
-        // The second of two threads has other shards to work on. Leaving it to those makes a conversion 4 % quicker.
+        // With two threads, the other is busy with shards too. Offering it no chunks makes a conversion 4 % quicker.
         let backlog = if rayon::current_num_threads() <= 2 { 0 } else { self.backlog.min(SHORTEST_BACKLOG) };
         let spool = Spool::new(self.spool_folder.as_deref());
         Self { backlog, jobs: VecDeque::new(), spool, spool_folder: self.spool_folder.clone(), ..*self }
@@ -53,7 +53,8 @@ impl Chunks {
 
     pub fn push(&mut self, chunk: &[u8]) {
         if self.backlog == 0 {
-            return self.jobs.push_back(Arc::new(Job::done(chunk, self.compression)));
+            self.jobs.push_back(Arc::new(Job::done(chunk, self.compression)));
+            return;
         }
         let job = Arc::new(Job::waiting(chunk, self.compression));
         // The reference is weak, so that a task which no thread gets round to does not keep the chunk alive.
