@@ -13,7 +13,7 @@ use super::stream::Stream;
 use crate::limits;
 use crate::model::{
     Address, Api, Cycles, Damage, Event, EventKind, Generation, GpuAddress, HardwareEvent, Occupant, Place,
-    RegisterSpace, RegisterWrite, TracedPlace, WaveId,
+    RegisterSpace, RegisterWrite, Ticks, TracedPlace, WaveId,
 };
 use crate::token::{Field, Token};
 
@@ -29,6 +29,7 @@ pub(super) struct Engine {
     /// Whether to report registers, hardware events, API markers and the other SIMD's ops.
     pub minor_events: bool,
     pub pairing: Pairing,
+    lists_samples: bool,
     loads: Loads,
     queues: [Queue; QUEUES],
     is_gfx9: bool,
@@ -49,6 +50,7 @@ impl Engine {
             silent_barrier_waits: false,
             minor_events: setup.minor_events,
             pairing: Pairing::default(),
+            lists_samples: setup.lists_samples,
             loads: Loads::new(&setup.early_loads),
             queues: Default::default(),
             is_gfx9,
@@ -85,6 +87,16 @@ impl Engine {
     #[inline(always)]
     pub fn emit_with(&mut self, time: Cycles, offset: u64, kind: impl FnOnce() -> EventKind) {
         self.output.items.extend(std::iter::once_with(|| Item::Event(Event { time, offset, kind: kind() })));
+    }
+
+    /// Reports a reading of the realtime counter.
+    #[inline(always)]
+    pub fn realtime(&mut self, time: Cycles, offset: u64, tick: Ticks) {
+        if self.lists_samples {
+            self.output.samples.push((time, tick));
+        } else {
+            self.emit_with(time, offset, || EventKind::Realtime(tick));
+        }
     }
 
     pub fn hardware_event(&mut self, token: &Token, event: HardwareEvent) {
@@ -147,7 +159,7 @@ impl Engine {
                     self.emit(token, EventKind::Unload(id));
                 }
             }
-            RocmWord::Realtime(tick) => self.emit(token, EventKind::Realtime(tick)),
+            RocmWord::Realtime(tick) => self.realtime(token.time, token.offset(), tick),
         }
         self.queue_mut(queue).marker_words.reset();
     }

@@ -1,6 +1,6 @@
 //! What the decoder hands on.
 
-use crate::model::{Address, Event, Instruction, StateSpan, TracedPlace, Wave, WaveId};
+use crate::model::{Address, Cycles, Event, Instruction, StateSpan, Ticks, TracedPlace, Wave, WaveId};
 
 /// The address of one of a wave's records, as a token gave it.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +37,8 @@ pub(crate) enum Item {
 #[derive(Default)]
 pub(crate) struct StepOutput {
     pub items: Vec<Item>,
+    /// The realtime samples, if [`Setup::lists_samples`](super::Setup::lists_samples) keeps them out of the items.
+    pub samples: Vec<(Cycles, Ticks)>,
     pub spare: Vec<Records>,
 }
 

@@ -105,9 +105,14 @@ impl Surveyor {
             EventKind::Dispatch(dispatch) => self.dispatch(Dispatch::clone(dispatch), event.time, offset),
             EventKind::Load(load) if self.survey.loads.len() < limits::CODE_LOADS => self.survey.loads.push(*load),
             EventKind::ShaderData(_) => self.survey.shader_data_words += 1,
-            EventKind::Realtime(tick) => self.samples.add(event.time, *tick),
+            EventKind::Realtime(tick) => self.realtime(event.time, *tick),
             _ => {}
         }
+    }
+
+    #[inline]
+    pub fn realtime(&mut self, time: Cycles, tick: Ticks) {
+        self.samples.add(time, tick);
     }
 
     #[inline(never)]

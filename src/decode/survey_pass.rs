@@ -55,6 +55,7 @@ impl<'a> SurveyPass<'a> {
             decoded_bytes: usize::MAX..usize::MAX,
             counts_records: with_volumes,
             minor_events: with_volumes,
+            lists_samples: true,
             ..Setup::whole(traced_cu)
         };
         let mut decoder = Decoder::new(stream, &scan_only);
@@ -86,6 +87,9 @@ impl<'a> SurveyPass<'a> {
             }
         }
         output.items.clear();
+        for (time, tick) in output.samples.drain(..) {
+            surveyor.realtime(time, tick);
+        }
         if let Some(volumes) = volumes {
             volumes.end_step(decoder.records_passed_over(), decoder.offset(), decoder.clock());
         }

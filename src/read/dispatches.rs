@@ -22,11 +22,13 @@ pub(super) fn match_launches(streams: &mut [SurveyedStream]) -> Vec<Dispatch> {
     let longest = streams.iter().rev().max_by_key(|stream| stream.survey.launches.len());
     let launches = longest.iter().flat_map(|stream| &stream.survey.launches);
     let mut all: Vec<_> = launches.map(|launch| launch.dispatch.clone()).collect();
-    let ticks = longest.map(|stream| launch_ticks(&stream.survey)).unwrap_or_default();
+    // Only a stream that lacks some launches needs the counter.
+    let is_any_short = streams.iter().any(|stream| stream.survey.launches.len() < all.len());
+    let ticks = longest.filter(|_| is_any_short).map(|stream| launch_ticks(&stream.survey)).unwrap_or_default();
     for stream in streams {
         let missing = ticks.len().saturating_sub(stream.survey.launches.len());
         let mut unpaired = Unpaired::among(&all, &ticks, missing);
-        let own_ticks = launch_ticks(&stream.survey);
+        let own_ticks = if missing > 0 { launch_ticks(&stream.survey) } else { Vec::new() };
         for (position, launch) in stream.survey.launches.iter().enumerate() {
             let tick = own_ticks.get(position).copied();
             let index = unpaired.take_next_like(&launch.dispatch, tick).unwrap_or_else(|| {

@@ -14,7 +14,7 @@ pub(super) struct SpareBuffers(Arc<Mutex<Vec<Records>>>);
 impl SpareBuffers {
     /// An output with no items, and with all buffers that are spare at the moment.
     pub fn take(&self) -> StepOutput {
-        StepOutput { items: Vec::new(), spare: std::mem::take(&mut self.lock()) }
+        StepOutput { spare: std::mem::take(&mut self.lock()), ..StepOutput::default() }
     }
 
     /// Keeps no more buffers than one stream does.
@@ -42,7 +42,7 @@ mod tests {
         for _ in 0..1000 {
             let anchors = vec![Anchor { record: 7, address: Address::default() }];
             let used = Records { anchors, rows: vec![7; 100], ..Records::default() };
-            spare.clone().give_back(&mut StepOutput { items: Vec::new(), spare: vec![used] });
+            spare.clone().give_back(&mut StepOutput { spare: vec![used], ..StepOutput::default() });
         }
         let taken = spare.take().spare;
         assert!((1..100).contains(&taken.len()));

@@ -313,7 +313,7 @@ impl RdnaDecoder {
 
     fn emit_held_sample(&mut self, engine: &mut Engine) {
         if let Some(sample) = self.held_sample.take() {
-            engine.emit_with(sample.time, sample.offset, || EventKind::Realtime(sample.tick));
+            engine.realtime(sample.time, sample.offset, sample.tick);
         }
     }
 
