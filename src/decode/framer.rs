@@ -10,8 +10,8 @@ use crate::token::{Frames, Method, Reader, TokenBuffer};
 
 /// A step is small enough that its records stay in the processor's cache.
 const STEP_BYTES: usize = 32 << 10;
-/// A step that frames only rare tokens can be longer. That makes `info` on gfx12 1 to 2 % quicker.
-const RARE_STEP_BYTES: usize = 4 * STEP_BYTES;
+/// A survey that counts no records takes longer steps. That makes `info` on gfx12 1 to 2 % quicker.
+const BARE_STEP_BYTES: usize = 4 * STEP_BYTES;
 
 /// The tokens of one step.
 #[derive(Default)]
@@ -64,7 +64,8 @@ impl Framer {
         let bytes = &self.bytes[..];
         let start = self.reader.offset();
         step.is_decoded = start >= self.decoded_bytes.start;
-        let length = if step.is_decoded || self.counts_records { STEP_BYTES } else { RARE_STEP_BYTES };
+        let is_bare_survey = self.decoded_bytes.is_empty() && !self.counts_records;
+        let length = if is_bare_survey { BARE_STEP_BYTES } else { STEP_BYTES };
         let limit =
             (start + length).min(if step.is_decoded { self.decoded_bytes.end } else { self.decoded_bytes.start });
         if step.is_decoded {

@@ -18,7 +18,7 @@ pub(crate) struct Setup {
     /// Whether to report registers, hardware events, API markers and the other SIMD's ops.
     pub minor_events: bool,
     /// Whether realtime samples go into a list of their own, and make no events. From gfx10 on they can be most of a
-    /// survey's events, and this makes that 4 % quicker.
+    /// survey's events, so the list makes the survey 4 % quicker.
     pub lists_samples: bool,
     /// Whether to pair exec tokens with their instructions.
     pub executions: bool,

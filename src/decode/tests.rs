@@ -346,6 +346,29 @@ fn the_survey_has_the_streams_settings_and_samples() {
 }
 
 #[test]
+fn a_survey_of_many_steps_has_every_sample_and_launch() {
+    const LAUNCHES: u64 = 20;
+    const PERIOD: u64 = 200_000;
+    let mut script = Script::new(Gfx12);
+    for number in 1..=LAUNCHES {
+        let start = PERIOD * number;
+        script.at(start, Kind::Stamp, &[(Realtime, 1), (Value, number)]).dispatch(start, 0, 0x1000).start(start, WAVE);
+        for index in 0..8000 {
+            script.issue(start + 8 * index, WAVE, SCALAR);
+        }
+        script.end(start + PERIOD / 2, WAVE);
+    }
+    let stream = script.stream();
+    assert!(stream.bytes.len() > 3 << 17);
+    let samples = Vec::from_iter((1..=LAUNCHES).map(|number| (Cycles(PERIOD * number), Ticks(number))));
+    for with_volumes in [false, true] {
+        let found = Survey::of_cancellable(&stream, TRACED_CU, with_volumes, || false).unwrap();
+        assert_eq!(found.samples, samples);
+        assert_eq!(Vec::from_iter(found.launches.iter().map(|launch| launch.waves)), [1; LAUNCHES as usize]);
+    }
+}
+
+#[test]
 fn a_survey_can_be_cancelled() {
     let cancelled = Survey::of_cancellable(&Script::new(Gfx9).stream(), TRACED_CU, false, || true);
     assert!(matches!(cancelled, Err(Error::Cancelled)));
