@@ -60,7 +60,7 @@ impl CodeCache {
         if let Some(bytes) = &file.embedded {
             return objects.with_content(bytes.clone(), generation);
         }
-        // A pipe or a file in an archive has no canonical path, and so no key.
+        // A file in an archive has no canonical path, and so no key.
         let key = FileKey::new(&file.path, generation).ok();
         if let Some(key) = &key
             && let Some(object) = objects.by_file.get(key).and_then(Weak::upgrade)

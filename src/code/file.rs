@@ -24,7 +24,7 @@ pub(crate) struct CodeFile {
 }
 
 impl CodeFile {
-    /// A pipe can be read only once, and a file in an archive would be inflated again.
+    /// A file in an archive would be inflated again. Its path leads to no file on the disk.
     pub fn is_quick_to_reopen(&self) -> bool {
         self.embedded.is_some() || self.path.is_file()
     }

@@ -9,11 +9,18 @@ use crate::code::{Bundled, CodeFile, unbundle};
 use crate::host::Bytes;
 use crate::model::{Chip, CodeProblem, Generation, InputProblem, listed};
 
-type Unbundled = Option<Arc<[Bundled]>>;
+#[derive(Clone)]
+enum Contents {
+    Bundled(Arc<[Bundled]>),
+    /// A pipe can be read only once, so its one code object is kept.
+    Piped(Bytes),
+    /// The file is left to whoever opens it as a code object.
+    Plain,
+}
 
 /// What each named file holds. Clones share it, so that a library is unpacked once for all captures.
 #[derive(Clone, Default)]
-pub(super) struct BundleCache(Arc<Mutex<HashMap<PathBuf, Unbundled>>>);
+pub(super) struct BundleCache(Arc<Mutex<HashMap<PathBuf, Contents>>>);
 
 impl fmt::Debug for BundleCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -29,7 +36,11 @@ impl BundleCache {
         (traced, chip): (Generation, Option<&Chip>),
         spool_folder: Option<&Path>,
     ) -> Result<Vec<CodeFile>, InputProblem> {
-        let Some(bundled) = self.open(&file.path, spool_folder)? else { return Ok(vec![file]) };
+        let bundled = match self.open(&file.path, spool_folder)? {
+            Contents::Bundled(bundled) => bundled,
+            Contents::Piped(bytes) => return Ok(vec![CodeFile { embedded: Some(bytes), ..file }]),
+            Contents::Plain => return Ok(vec![file]),
+        };
         let objects = for_chip(&bundled, traced, chip).map_err(InputProblem::UnusableCodeObject)?;
         if file.base.is_some() && objects.len() > 1 {
             return Err(InputProblem::UnusableCodeObject(CodeProblem::SeveralInBundle { count: objects.len() }));
@@ -38,19 +49,22 @@ impl BundleCache {
         Ok(objects.iter().map(|object| CodeFile { embedded: Some(object.bytes.clone()), id, ..file.clone() }).collect())
     }
 
-    fn open(&self, path: &Path, spool_folder: Option<&Path>) -> Result<Unbundled, InputProblem> {
+    fn open(&self, path: &Path, spool_folder: Option<&Path>) -> Result<Contents, InputProblem> {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(objects) = known.get(path) {
-            return Ok(objects.clone());
+        if let Some(contents) = known.get(path) {
+            return Ok(contents.clone());
         }
-        // A pipe can be read only once, and that is left to whoever opens it as a code object.
-        if !path.is_file() {
-            return Ok(None);
+        if path.is_dir() {
+            return Ok(Contents::Plain);
         }
-        let objects = unbundle(&Bytes::read(path, spool_folder)?, spool_folder);
-        let objects = objects.map_err(InputProblem::UnusableCodeObject)?.map(Arc::from);
-        known.insert(path.into(), objects.clone());
-        Ok(objects)
+        let bytes = Bytes::read(path, spool_folder)?;
+        let contents = match unbundle(&bytes, spool_folder).map_err(InputProblem::UnusableCodeObject)? {
+            Some(objects) => Contents::Bundled(objects.into()),
+            None if path.is_file() => Contents::Plain,
+            None => Contents::Piped(bytes),
+        };
+        known.insert(path.into(), contents.clone());
+        Ok(contents)
     }
 }
 

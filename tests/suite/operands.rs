@@ -98,15 +98,18 @@ fn a_preview_of_a_long_stream_adds_no_disassembler_and_no_error() {
 }
 
 #[test]
-fn no_preview_drains_a_pipe_that_brings_the_code() {
+fn code_from_a_pipe_serves_a_preview_and_any_number_of_captures() {
     let (folder, long) = (Folder::new(), longer_than_a_preview());
-    folder.write("a.att", long.stream(0));
+    folder.write("a.att", long.stream(0)).write("b.att", simulation().stream(0));
     let pipe = folder.path("pipe");
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    std::thread::spawn(move || std::fs::write(pipe, long.code_object()).unwrap());
-    let mut command = folder.command("report a.att --code-object pipe -j2");
-    let ran = Ran::of(command.env("LLVM_OBJDUMP", counting_objdump(&folder))).ok();
-    assert!(ran.out.contains("100 % matched to code"), "{}", ran.out);
+    for inputs in ["a.att", "a.att b.att", "--diff a.att b.att"] {
+        let (pipe, code) = (pipe.clone(), long.code_object());
+        std::thread::spawn(move || std::fs::write(pipe, code).unwrap());
+        let mut command = folder.command(&format!("report {inputs} --code-object pipe -j2"));
+        let ran = Ran::of(command.env("LLVM_OBJDUMP", counting_objdump(&folder))).ok();
+        assert!(ran.out.contains("tiled_gemm") && !ran.err.contains("no code object"), "{inputs}: {}", ran.err);
+    }
 }
 
 #[test]

@@ -18,6 +18,10 @@ use crate::{Chip, Cycles, Filter, InputOptions, Options};
 /// What to read, and what to keep of it.
 #[derive(Args, Clone, Default)]
 pub struct Selection {
+    /// All input options are clones of this, so that the two sides of a diff read a pipe or a bundle only once.
+    #[arg(skip)]
+    shared: InputOptions,
+
     /// Threads [default: all]
     #[arg(short = 'j', long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -127,7 +131,7 @@ impl Selection {
     }
 
     pub fn input_options(&self) -> Result<InputOptions, Failure> {
-        let mut options = InputOptions::default();
+        let mut options = self.shared.clone();
         for given in &self.code_object {
             options.code_objects.push(path_and_address(given)?);
         }
