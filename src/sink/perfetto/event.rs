@@ -12,13 +12,15 @@ use crate::Place;
 use crate::proto::perfetto::TrackEvent;
 use crate::proto::perfetto::track_event::Type;
 
+/// The number of `Trace.packet`, the one field of a trace.
+pub(super) const PACKET_FIELD: u32 = 1;
+
 /// The keys of the fields in `proto/perfetto.proto`.
 mod key {
-    use crate::sink::perfetto::packets::PACKET_FIELD;
     use crate::sink::perfetto::wire::{bytes_key, fixed64_key, varint_key};
 
     // Trace
-    pub const PACKET: u64 = bytes_key(PACKET_FIELD);
+    pub const PACKET: u64 = bytes_key(super::PACKET_FIELD);
 
     // TracePacket
     pub const TIMESTAMP: u64 = varint_key(8);

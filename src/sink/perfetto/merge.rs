@@ -8,7 +8,7 @@ use flate2::bufread::ZlibDecoder;
 use prost::Message;
 use prost::encoding::{WireType, decode_key};
 
-use super::packets::PACKET_FIELD;
+use super::event::PACKET_FIELD;
 use crate::{Error, FileBytes, InputProblem, Result, limits};
 
 /// Our track ids lie within one block, and differ only in this many low bits.

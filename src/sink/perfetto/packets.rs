@@ -8,9 +8,6 @@ use super::wire::Cursor;
 use crate::proto::perfetto::track_event::Type;
 use crate::proto::perfetto::{ClockSnapshot, Trace, TracePacket, TracePacketDefaults, clock_snapshot};
 
-/// The number of `Trace.packet`, the one field of a trace.
-pub(super) const PACKET_FIELD: u32 = 1;
-
 /// Perfetto's `BUILTIN_CLOCK_BOOTTIME`, which is the clock of a trace.
 const BOOT_CLOCK: u32 = 6;
 /// This clock is private to our sequence. Each time stamp on it counts from the one before.
