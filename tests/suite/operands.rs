@@ -103,12 +103,14 @@ fn code_from_a_pipe_serves_a_preview_and_any_number_of_captures() {
     folder.write("a.att", long.stream(0)).write("b.att", simulation().stream(0));
     let pipe = folder.path("pipe");
     assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    for inputs in ["a.att", "a.att b.att", "--diff a.att b.att"] {
+    // A diff does not say how much was matched.
+    for (inputs, matched) in [("a.att", 1), ("a.att b.att", 2), ("--diff a.att b.att", 0)] {
         let (pipe, code) = (pipe.clone(), long.code_object());
         std::thread::spawn(move || std::fs::write(pipe, code).unwrap());
         let mut command = folder.command(&format!("report {inputs} --code-object pipe -j2"));
         let ran = Ran::of(command.env("LLVM_OBJDUMP", counting_objdump(&folder))).ok();
         assert!(ran.out.contains("tiled_gemm") && !ran.err.contains("no code object"), "{inputs}: {}", ran.err);
+        assert_eq!(ran.out.matches("100 % matched to code").count(), matched, "{}", ran.out);
     }
 }
 
