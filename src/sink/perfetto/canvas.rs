@@ -183,6 +183,7 @@ impl Canvas {
 
     /// Compresses and spools all that is left.
     pub fn finish(&mut self) -> io::Result<()> {
+        // A shard without a backlog offers its last chunks to no other thread.
         self.merged.par_iter_mut().try_for_each(Self::finish)?;
         let mut chunk = self.take_definitions();
         for mut channel in std::mem::take(&mut self.channels) {
@@ -225,6 +226,7 @@ impl Canvas {
     fn cut_chunk(&mut self, channel: Channel) {
         let definitions = self.take_definitions();
         let events = self.channels[channel.0].take();
+        // Most chunks have no definitions. Not copying those makes a conversion about 0.5 % quicker.
         if definitions.is_empty() {
             self.chunks.push(events);
         } else {

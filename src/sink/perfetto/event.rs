@@ -1,7 +1,7 @@
 //! Writes one track event. A test in `packets` holds it to the schema.
 //!
 //! Deflate does best where all that differs between two executions lies together. So a packet ends with its time stamp,
-//! and the numbers of an instruction or of a pipe's work go into the slice's end. That makes a trace 4 to 10 % smaller,
+//! and the numbers of an instruction or of a pipe's work go into the slice's end. That makes a trace 2 to 10 % smaller,
 //! and compressing it about a tenth quicker.
 
 use prost::Message;
