@@ -122,7 +122,7 @@ pub(super) fn describe<'a>(
     let launches = || streams.iter().flat_map(SurveyedStream::launches);
     let names: HashMap<_, _> =
         launches().filter_map(|(index, launch)| Some((index.position(), launch.kernel_name.as_deref()?))).collect();
-    let mut infos = Vec::new();
+    let mut infos = Vec::with_capacity(dispatches.len());
     for (index, dispatch) in dispatches.into_iter().enumerate() {
         let mut info = DispatchInfo {
             kernel: kernels.entry(dispatch.entry).or_insert_with(|| program.kernel_at(dispatch.entry)).clone(),
