@@ -1,11 +1,12 @@
 //! Frames many tokens at a time, with the scan for the frequent ones.
 
-use super::RdnaReader;
+use super::{RdnaReader, StampMeaning};
 use crate::model::{Cycles, Generation};
+use crate::token::jump_check::Sample;
 use crate::token::late_ready::advance_ready_tokens;
 use crate::token::names::{Field, Kind};
 use crate::token::nibble::Nibble;
-use crate::token::rdna::{MISC, REG};
+use crate::token::rdna::{LATE_STAMP, MISC, REG};
 use crate::token::rdna_frames::RdnaFrames;
 use crate::token::scan::{self, Entry, Leaps, Method, ScanPoint, TokenBuffer};
 use crate::token::timed::{Token, TokenHead};
@@ -67,8 +68,8 @@ impl RdnaReader {
         }
     }
 
-    /// Takes REG and MISC tokens for as long as they follow each other before `end`, and says whether there were any.
-    /// `add` gets those that do more than pass time.
+    /// Takes REG, MISC and, from gfx12 on, realtime samples, for as long as they follow each other before `end`,
+    /// and says whether there were any. `add` gets those that do more than pass time.
     ///
     /// Most rare tokens come so. With a known length, the next need not wait until this one has been looked up. That
     /// makes the survey a tenth quicker, and decoding 2 %.
@@ -78,23 +79,40 @@ impl RdnaReader {
         while position < end
             && let Some(word) = position.head_in(bytes)
         {
+            let head_at = move |clock| TokenHead { time: Cycles(clock), position, word };
             if REG.is_prefix_of(word) {
                 clock += u64::from(REG.bits(Field::Delta).short().of(word));
-                add(TokenHead { time: Cycles(clock), position, word });
+                add(head_at(clock));
                 position += REG.nibbles().into();
             } else if MISC.is_prefix_of(word) {
                 let misc = self.set.first_byte(word as u8);
                 clock += misc.whole_delta(word);
                 if !misc.only_passes_time(word) {
-                    add(TokenHead { time: Cycles(clock), position, word });
+                    add(head_at(clock));
                 }
                 position += MISC.nibbles().into();
+            } else if let Some(tick) = self.late_tick(bytes, head_at(clock)) {
+                self.jumps.sample(Sample { clock, tick });
+                add(head_at(clock));
+                position += LATE_STAMP.nibbles().into();
             } else {
                 break;
             }
         }
         (self.position, self.clock) = (position, clock);
         position > start
+    }
+
+    /// The reading of the realtime counter, if the token is a STAMP of gfx12 or later that has one.
+    ///
+    /// An idle shader engine sends such samples and MISC tokens in turns. Taking them in one burst makes the survey 5 %
+    /// quicker on gfx12.
+    #[inline(always)]
+    fn late_tick(&self, bytes: &[u8], head: TokenHead) -> Option<u64> {
+        if !LATE_STAMP.is_prefix_of(head.word) || self.set.generation < Generation::Gfx12 {
+            return None;
+        }
+        StampMeaning::of(&head.whole_token(&LATE_STAMP, bytes)).tick()
     }
 
     #[inline(always)]

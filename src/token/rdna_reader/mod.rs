@@ -40,6 +40,14 @@ impl StampMeaning {
             _ => Self::Nothing,
         }
     }
+
+    #[inline(always)]
+    fn tick(self) -> Option<u64> {
+        match self {
+            Self::Realtime(tick) => Some(tick),
+            Self::Delta(_) | Self::Nothing => None,
+        }
+    }
 }
 
 /// Frames tokens and keeps the clock.
@@ -160,10 +168,8 @@ impl RdnaReader {
             {
                 scout.position += self.length(token.word);
                 scout.skip_extension(bytes, token.kind());
-                if token.kind() == Kind::Stamp
-                    && let StampMeaning::Realtime(reading) = StampMeaning::of(&token)
-                {
-                    tick = Some(reading);
+                if token.kind() == Kind::Stamp {
+                    tick = StampMeaning::of(&token).tick();
                 }
             }
             self.ahead = Lookahead { end: scout.position, tick };

@@ -7,12 +7,13 @@ use proptest::prelude::*;
 use super::RdnaReader;
 use crate::model::Generation::{self, Gfx10, Gfx11, Gfx12, Mi400};
 use crate::token::assemble::Assembler;
-use crate::token::names::Field::{Delta, Slots20};
+use crate::token::names::Field::{Delta, Lost, Realtime, Slots20, Value};
 use crate::token::names::Kind::{
-    self, AluExec, Immed, ImmedMask, Inst, Misc, Nop, Reg, Time, Valu, WaveEnd, WaveReady,
+    self, AluExec, BadStamp, Immed, ImmedMask, Inst, Misc, Nop, Reg, Stamp, Time, Valu, WaveEnd, WaveReady,
 };
 use crate::token::rdna_frames::RdnaFrames;
 use crate::token::scan::Method;
+use crate::token::timed::Token;
 use crate::token::tokens::Tokens;
 
 /// The bundles that real captures are made of.
@@ -98,6 +99,32 @@ fn a_burst_of_long_steps_of_time_keeps_the_time_of_what_follows() {
         let framed = frames.runs().flat_map(|(run, last)| run.chain(last.map(|token| token.head())));
         let framed = framed.filter(|head| !matches!(reader.set.kind(head.word), Misc | Nop));
         assert_eq!(Vec::from_iter(framed.map(|head| (head.position.0, head.time))), expected, "{method:?}");
+    }
+}
+
+#[test]
+fn a_burst_with_realtime_samples_is_framed_as_it_is_read() {
+    for generation in [Gfx11, Gfx12, Mi400] {
+        let mut stream = Assembler::new(generation, 0, 0, &[]);
+        for tick in 1..3000 {
+            stream.token(Misc, &[(Delta, 7)]).token(Stamp, &[(Realtime, 1), (Value, tick)]);
+            match tick % 100 {
+                // Only the samples on both sides of this step show that it cannot be right.
+                0 => stream.token(Stamp, &[(Value, 1 << 30)]),
+                1 => stream.token(Stamp, &[(Value, 500)]),
+                2 => stream.token(Stamp, &[(Realtime, 1), (Lost, 1), (Value, 1 << 35)]),
+                _ => stream.token(Valu, &[]),
+            };
+        }
+        let bytes = stream.finish();
+        let is_stamp = |token: &Token| matches!(token.kind(), Stamp | BadStamp);
+        let read = Vec::from_iter(Tokens::of_stream(generation, &bytes).filter(is_stamp));
+        assert_eq!(read.iter().filter(|token| token.kind() == BadStamp).count(), 29, "{generation}");
+        for method in Method::ALL {
+            let (_, frames) = pass_over(generation, &bytes, method, bytes.len());
+            let framed = frames.rare_tokens.into_iter().filter(is_stamp).map(|token| token.to_string());
+            assert!(framed.eq(read.iter().map(Token::to_string)), "{generation} by {method:?}");
+        }
     }
 }
 
