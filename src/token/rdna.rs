@@ -31,7 +31,7 @@ pub(crate) const REG: Layout =
 pub(super) const MISC: Layout =
     layout!(Misc "1010001" 24, Delta 15:7, Spm 16, Rinse 17, Save 19, StallOn 20, StallOff 21, DidtOn 22, DidtOff 23);
 /// This is the STAMP of gfx12 and MI400. The earlier generations' have the same prefix.
-pub(super) const LATE_STAMP: Layout = layout!(Stamp "0000001" 64, Realtime 7, Lost 8, TimeLost 9, Value 63:12);
+pub(super) const GFX12_STAMP: Layout = layout!(Stamp "0000001" 64, Realtime 7, Lost 8, TimeLost 9, Value 63:12);
 
 /// Whether a token starts with the three bits that REG, MISC and STAMP have in common. No frequent one does.
 #[inline(always)]
@@ -60,7 +60,7 @@ static LAYOUTS: &[(u8, Layout)] = &[
     (MI400, layout!(TimeMedium "10100110" 16, Delta 15:8)),
     (GFX10, layout!(Stamp "0000001" 64, Type 15:14, Value 63:16)),
     (GFX11, layout!(Stamp "0000001" 48, Lost 8, Realtime 9, Value 47:12)),
-    (GFX12 | MI400, LATE_STAMP),
+    (GFX12 | MI400, GFX12_STAMP),
     (GFX10, layout!(Misc "1010001" 24, Delta 15:7, Lost 16, Rinse 17, Save 19, StallOn 20, StallOff 21, DidtOn 22,
         DidtOff 23)),
     (GFX11 | GFX12, MISC),

@@ -4,7 +4,7 @@ use super::assemble::Assembler;
 use super::gfx9::misc::TIME_RESET;
 use super::names::Field::{self, *};
 use super::names::Kind;
-use super::rdna::{IMMED, INST, LATE_STAMP, MISC, REG, VALU, WAVE_READY, has_rare_prefix};
+use super::rdna::{GFX12_STAMP, IMMED, INST, MISC, REG, VALU, WAVE_READY, has_rare_prefix};
 use super::rdna_frames::RdnaFrames;
 use super::rdna_reader::RdnaReader;
 use super::scan::Method;
@@ -146,7 +146,7 @@ fn the_prefixes_that_are_tested_directly_mean_the_same_in_every_generation() {
         for byte in 0..=u8::MAX {
             let set = TokenSet::of(generation, slots20);
             let found = set.starting_with(byte);
-            for tested in [VALU, INST, IMMED, WAVE_READY, REG, MISC, LATE_STAMP] {
+            for tested in [VALU, INST, IMMED, WAVE_READY, REG, MISC, GFX12_STAMP] {
                 // MI400's INST has a longer prefix, so the decoder asks for the kind as well.
                 let has_other_kind = generation == Mi400 && tested.kind == Kind::Inst && found.kind == Kind::Unknown;
                 if !has_other_kind {

@@ -6,7 +6,7 @@ use crate::token::jump_check::Sample;
 use crate::token::late_ready::advance_ready_tokens;
 use crate::token::names::{Field, Kind};
 use crate::token::nibble::Nibble;
-use crate::token::rdna::{LATE_STAMP, MISC, REG};
+use crate::token::rdna::{GFX12_STAMP, MISC, REG};
 use crate::token::rdna_frames::RdnaFrames;
 use crate::token::scan::{self, Entry, Leaps, Method, ScanPoint, TokenBuffer};
 use crate::token::timed::{Token, TokenHead};
@@ -91,10 +91,10 @@ impl RdnaReader {
                     add(head_at(clock));
                 }
                 position += MISC.nibbles().into();
-            } else if let Some(tick) = self.late_tick(bytes, head_at(clock)) {
+            } else if let Some(tick) = self.tick_from_gfx12(bytes, head_at(clock)) {
                 self.jumps.sample(Sample { clock, tick });
                 add(head_at(clock));
-                position += LATE_STAMP.nibbles().into();
+                position += GFX12_STAMP.nibbles().into();
             } else {
                 break;
             }
@@ -108,11 +108,11 @@ impl RdnaReader {
     /// An idle shader engine sends such samples and MISC tokens in turns. Taking them in one burst makes the survey 5 %
     /// quicker on gfx12.
     #[inline(always)]
-    fn late_tick(&self, bytes: &[u8], head: TokenHead) -> Option<u64> {
-        if !LATE_STAMP.is_prefix_of(head.word) || self.set.generation < Generation::Gfx12 {
+    fn tick_from_gfx12(&self, bytes: &[u8], head: TokenHead) -> Option<u64> {
+        if !GFX12_STAMP.is_prefix_of(head.word) || self.set.generation < Generation::Gfx12 {
             return None;
         }
-        StampMeaning::of(&head.whole_token(&LATE_STAMP, bytes)).tick()
+        StampMeaning::of(&head.whole_token(&GFX12_STAMP, bytes)).tick()
     }
 
     #[inline(always)]

@@ -52,6 +52,14 @@ fn pass_over(generation: Generation, bytes: &[u8], method: Method, limit: usize)
     ((reader.position.0, reader.clock), frames)
 }
 
+/// The tokens that are framed for decoding.
+fn frame_all(generation: Generation, bytes: &[u8], method: Method) -> Vec<Token> {
+    let (mut reader, mut frames) = (RdnaReader::new(generation, bytes), RdnaFrames::default());
+    reader.frame(bytes, method, bytes.len(), &mut reader.new_buffer(false), &mut frames);
+    let whole = |head| reader.set.whole_token(bytes, &head);
+    frames.runs().flat_map(|(run, last)| run.map(whole).chain(last.copied())).collect()
+}
+
 #[test]
 fn the_usual_bundles_are_passed_over_without_being_read() {
     let bytes = usual_bundles(0..6000);
@@ -94,11 +102,8 @@ fn a_burst_of_long_steps_of_time_keeps_the_time_of_what_follows() {
     let expected = Vec::from_iter(kept.map(|token| (token.position.0, token.time)));
     assert_eq!(expected.last().unwrap().1.0, end);
     for method in Method::ALL {
-        let (mut reader, mut frames) = (RdnaReader::new(Gfx12, &bytes), RdnaFrames::default());
-        reader.frame(&bytes, method, bytes.len(), &mut reader.new_buffer(false), &mut frames);
-        let framed = frames.runs().flat_map(|(run, last)| run.chain(last.map(|token| token.head())));
-        let framed = framed.filter(|head| !matches!(reader.set.kind(head.word), Misc | Nop));
-        assert_eq!(Vec::from_iter(framed.map(|head| (head.position.0, head.time))), expected, "{method:?}");
+        let framed = frame_all(Gfx12, &bytes, method).into_iter().filter(|token| !matches!(token.kind(), Misc | Nop));
+        assert_eq!(Vec::from_iter(framed.map(|token| (token.position.0, token.time))), expected, "{method:?}");
     }
 }
 
@@ -108,22 +113,22 @@ fn a_burst_with_realtime_samples_is_framed_as_it_is_read() {
         let mut stream = Assembler::new(generation, 0, 0, &[]);
         for tick in 1..3000 {
             stream.token(Misc, &[(Delta, 7)]).token(Stamp, &[(Realtime, 1), (Value, tick)]);
-            match tick % 100 {
-                // Only the samples on both sides of this step show that it cannot be right.
-                0 => stream.token(Stamp, &[(Value, 1 << 30)]),
-                1 => stream.token(Stamp, &[(Value, 500)]),
-                2 => stream.token(Stamp, &[(Realtime, 1), (Lost, 1), (Value, 1 << 35)]),
-                _ => stream.token(Valu, &[]),
-            };
+            if tick % 100 == 0 {
+                // Only the samples on both sides show that the long step cannot be right. A lost one is no sample.
+                stream.token(Stamp, &[(Realtime, 1), (Lost, 1), (Value, 1 << 35)]).token(Stamp, &[(Value, 1 << 30)]);
+                stream.token(Stamp, &[(Value, 500)]).token(Valu, &[]);
+            }
         }
         let bytes = stream.finish();
         let is_stamp = |token: &Token| matches!(token.kind(), Stamp | BadStamp);
         let read = Vec::from_iter(Tokens::of_stream(generation, &bytes).filter(is_stamp));
         assert_eq!(read.iter().filter(|token| token.kind() == BadStamp).count(), 29, "{generation}");
         for method in Method::ALL {
-            let (_, frames) = pass_over(generation, &bytes, method, bytes.len());
-            let framed = frames.rare_tokens.into_iter().filter(is_stamp).map(|token| token.to_string());
-            assert!(framed.eq(read.iter().map(Token::to_string)), "{generation} by {method:?}");
+            let surveyed = pass_over(generation, &bytes, method, bytes.len()).1.rare_tokens;
+            for tokens in [surveyed, frame_all(generation, &bytes, method)] {
+                let stamps = tokens.into_iter().filter(is_stamp).map(|token| token.to_string());
+                assert!(stamps.eq(read.iter().map(Token::to_string)), "{generation} by {method:?}");
+            }
         }
     }
 }
